@@ -9,6 +9,7 @@ import { type Outcome, type Priority, RetryError, type Turn } from "../kube/queu
 import type { Plugins } from "../plugins/plugins.ts";
 import type { Routers } from "../traffic/router.ts";
 import { createRouters } from "../traffic/routers.ts";
+import { hurryEndpoints } from "./endpoints.ts";
 import { Inquirer } from "./inquirer.ts";
 import { Landings } from "./landings.ts";
 import { Observer } from "./observer.ts";
@@ -87,6 +88,7 @@ export function startRollouts(context: ControllerContext, plugins: Plugins): voi
     reconcile,
   });
   subscribe(context, wake);
+  hurryEndpoints(context);
   warmCaches(context, observer, routers);
 }
 

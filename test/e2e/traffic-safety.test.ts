@@ -192,6 +192,20 @@ it.concurrent("keeps an aborted canary behind its Service until its traffic has 
   expectDrainBetween(moved, removed);
 });
 
+it.concurrent("touches a Service once pods have left it, so that its endpoints follow at once", async ({ ns }) => {
+  await ns.deploy(istioCanary({}, { replicas: 8 }));
+  const [stable, replicaSets] = [await ns.record("Service", "web-stable"), await ns.record("ReplicaSet")];
+  await ns.patch("Rollout", "web", { spec: { replicas: 2 } });
+  const touched = await ns.eventually(() =>
+    stable.first(({ metadata }) => metadata.annotations["sluice/pods-left-at"]),
+  );
+  const shrunk = await ns.eventually(() => replicaSets.first(({ status }) => status.replicas === 2));
+  expect(touched.version).toBeGreaterThan(shrunk.version);
+
+  await ns.delete("Rollout", "web");
+  await ns.until("Service", "web-stable", ({ metadata }) => !metadata.annotations?.["sluice/pods-left-at"]);
+});
+
 it.concurrent("postpones all that depends on a switch while the new revision is short of a pod", async ({ ns }) => {
   await ns.deploy(istioCanary({ scaleDownDelaySeconds: 0 }));
   const hold = await ns.hold({ image: "web:v2" });

@@ -17,7 +17,7 @@ const serviceCleanup: Cleanup = {
   },
   release: (service) =>
     applyMergePatch(service, {
-      metadata: { annotations: { [annotationKeys.managedBy]: null } },
+      metadata: { annotations: { [annotationKeys.managedBy]: null, [annotationKeys.podsLeftAt]: null } },
       spec: { selector: { [labelKeys.podTemplateHash]: null } },
     }),
 };

@@ -4,12 +4,12 @@ import type { Service } from "../../api/core.ts";
 import type { FieldError } from "../../api/field-error.ts";
 import { annotationKeys, labelKeys } from "../../api/keys.ts";
 import { services } from "../../api/resources.ts";
-import type { RolloutAnalysis } from "../../api/rollout.ts";
+import type { RolloutAnalysis, RolloutSpec } from "../../api/rollout.ts";
 import { resolveArguments, runSpecFor } from "./analysis-runs.ts";
-import type { CheckedSpec } from "./digest.ts";
 import { beside, type Release } from "./release.ts";
 
-export function namedServices({ strategy: { canary, blueGreen } }: CheckedSpec): { path: string; name: string }[] {
+export function namedServices({ strategy }: Pick<RolloutSpec, "strategy">): { path: string; name: string }[] {
+  const { canary, blueGreen } = strategy ?? {};
   const byField = {
     "canary.stableService": canary?.stableService,
     "canary.canaryService": canary?.canaryService,
