@@ -3,6 +3,7 @@ import { randomInt } from "node:crypto";
 import { renameSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { AdminClient } from "../lab/admin-client.ts";
+import { callEtcd } from "../lab/etcd.ts";
 import { eventually } from "../lab/eventually.ts";
 import type { Exchange } from "./relay.ts";
 import type { Rig } from "./rig.ts";
@@ -48,17 +49,12 @@ export const restartApiServer: Fault = async ({ lab }) => {
 
 /** Keeps the watches away until etcd has forgotten where they were. Counts the lists that must follow. */
 export const compactEtcd: Fault = async ({ lab, relays: { api }, scale }) => {
-  const etcd = async (path: string, body: object): Promise<any> => {
-    const reply = await fetch(`${lab.daemons.etcd.url}/v3/kv/${path}`, { method: "POST", body: JSON.stringify(body) });
-    if (!reply.ok) throw new Error(await reply.text());
-    return reply.json();
-  };
   const compact = async () => {
     await sleep(scale.faultMs / 2);
-    const { header } = await etcd("range", { key: btoa("any") });
+    const { header } = await callEtcd(lab, "range", { key: btoa("any") });
     // The other API server must be past this revision, or it would lose its place too.
     await sleep(scale.faultMs / 2);
-    await etcd("compaction", { revision: header.revision });
+    await callEtcd(lab, "compaction", { revision: header.revision });
   };
   api.watches.forEach(hangUp);
   await api.spoil(compact(), hangUp, ({ isWatch }) => isWatch);

@@ -32,7 +32,11 @@ export interface LabOptions {
 
 export interface RunningLab extends Lab {
   /** For tests that freeze, kill or restart a part of the control plane. */
-  readonly daemons: { readonly etcd: Daemon & { readonly url: string }; readonly apiServers: readonly Daemon[] };
+  readonly daemons: {
+    readonly etcd: Daemon & { readonly url: string };
+    readonly apiServers: readonly Daemon[];
+    readonly controllerManager: Daemon;
+  };
   stop(): Promise<void>;
 }
 
@@ -84,10 +88,12 @@ async function assemble(site: Site, open: (Server | AdminClient)[], options: Lab
   open.unshift(lab.cluster);
 
   await installCrds(lab, crds, routerCrds(routers));
-  launchControllerManager(site, kubeconfig, pods);
+  const controllerManager = launchControllerManager(site, kubeconfig, pods);
   kubelet = new Kubelet(lab.cluster, options.podStartMs ?? 0);
   await Promise.all([kubelet.start(), addressIngresses(lab.cluster), pods || satisfyReplicaSets(lab.cluster)]);
-  return Object.assign(lab, { daemons: { etcd, apiServers: servers.map((server) => server.daemon) } });
+  return Object.assign(lab, {
+    daemons: { etcd, apiServers: servers.map((server) => server.daemon), controllerManager },
+  });
 }
 
 async function linkPrograms({ folder, programs }: Site): Promise<void> {
