@@ -50,6 +50,8 @@ interface Ticket {
 const extraUrgentWorkers = 32;
 /** One turn in so many goes to the start-up list, so that steady change cannot starve it. */
 const startupShare = 8;
+/** Reconciles that find nothing to do never wait, and thousands in a row would keep out watches and Lease renewals. */
+const mostInOneGo = 8;
 const longestTimerMs = 2 ** 31 - 1;
 
 export class WorkQueue implements Queue {
@@ -63,6 +65,8 @@ export class WorkQueue implements Queue {
   #startedAtMs: number | undefined;
   #dispatching = false;
   #turns = 0;
+  /** How many have started since the event loop last looked at anything else. */
+  #inOneGo = 0;
 
   constructor(options: QueueOptions) {
     this.#options = options;
@@ -145,11 +149,20 @@ export class WorkQueue implements Queue {
     const spare = this.#options.concurrency - this.#running.size;
     if (this.#startedAtMs === undefined || spare <= -extraUrgentWorkers) return undefined;
     const urgent = this.#take("urgent");
-    if (urgent || spare <= 0) return urgent;
+    if (urgent || spare <= 0 || this.#inOneGo === mostInOneGo) return urgent;
     const startupFirst = (this.#turns + 1) % startupShare === 0;
     const ticket = (startupFirst ? this.#take("startup") : undefined) ?? this.#take("change") ?? this.#take("startup");
-    if (ticket) this.#turns++;
+    if (ticket) this.#countTurn();
     return ticket;
+  }
+
+  #countTurn(): void {
+    this.#turns++;
+    if (this.#inOneGo++ > 0) return;
+    setImmediate(() => {
+      this.#inOneGo = 0;
+      this.#dispatch();
+    });
   }
 
   #take(priority: Priority): Ticket | undefined {

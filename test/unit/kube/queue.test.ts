@@ -126,3 +126,14 @@ it("admits a burst and then a steady rate, when a rate is given", async () => {
   await advance(1000);
   expect(started).toBe(13);
 });
+
+it("lets an urgent key from outside overtake thousands of reconciles that never wait", async () => {
+  vi.useRealTimers();
+  const started: string[] = [];
+  const queue = new WorkQueue({ concurrency: 50, reconcile: async (key) => void started.push(key) });
+  for (let key = 0; key < 5000; key++) queue.add(String(key), "startup");
+  setImmediate(() => queue.add("abort", "urgent"));
+  queue.start();
+  await vi.waitFor(() => expect(started).toHaveLength(5001), 30_000);
+  expect(started.indexOf("abort")).toBeLessThan(50);
+});
