@@ -9,24 +9,30 @@ const folders = {
   VirtualService: "networking.istio.io/virtualservices",
   Rollout: "argoproj.io/rollouts",
 };
-const base64 = (text: string) => Buffer.from(text).toString("base64");
 
-/** Stores a copy of the Rollout `original` and its objects, whole and as they are now, under each of `names`. */
+async function storedObjects(ns: Scenario) {
+  const stored = [];
+  for (const [kind, folder] of Object.entries(folders)) {
+    for (const { metadata } of await ns.list(kind)) {
+      const key = `/registry/${folder}/${ns.namespace}/${metadata.name}`;
+      const { kvs } = await callEtcd(ns.lab, "range", { key: btoa(key) });
+      stored.push({ uid: metadata.uid, key, bytes: atob(kvs[0].value) });
+    }
+  }
+  return stored;
+}
+
+/**
+ * Stores a copy of the Rollout `original` and its objects under each of `names`. Some are stored as protobuf, so each
+ * name must be as long as `original`.
+ */
 export async function storeCopies(ns: Scenario, original: string, names: readonly string[]) {
-  const objects = (await Promise.all(Object.keys(folders).map((kind) => ns.list(kind)))).flat();
-  for (const { metadata } of objects) delete metadata.resourceVersion;
-  const text = JSON.stringify(objects);
+  const stored = await storedObjects(ns);
+  const identifiers = new RegExp([original, ...stored.map(({ uid }) => uid)].join("|"), "g");
   for (const name of names) {
-    const renamed = objects.reduce(
-      (copy, { metadata }) => copy.replaceAll(metadata.uid, randomUUID()),
-      text.replaceAll(original, name),
-    );
-    const success = JSON.parse(renamed).map((object) => ({
-      requestPut: {
-        key: base64(`/registry/${folders[object.kind]}/${ns.namespace}/${object.metadata.name}`),
-        value: base64(JSON.stringify(object)),
-      },
-    }));
+    const renames = new Map([[original, name]]);
+    const copy = (text: string) => btoa(text.replace(identifiers, (old) => renames.getOrInsert(old, randomUUID())));
+    const success = stored.map(({ key, bytes }) => ({ requestPut: { key: copy(key), value: copy(bytes) } }));
     await callEtcd(ns.lab, "txn", { success });
   }
 }

@@ -6,13 +6,13 @@ import { istioCanary } from "../lab/manifests.ts";
 import type { Scenario } from "../lab/scenario.ts";
 import { type Contender, onFreshLab } from "./contender.ts";
 import { storeCopies } from "./copies.ts";
-import { named, shows } from "./follow.ts";
+import { shows } from "./follow.ts";
 import { steps } from "./main-workload.ts";
 import { cpuMs, peakMegabytes, timeMs, untilIdle } from "./measure.ts";
 
 const REVISIONS = 11;
 const IDLE_SECONDS = 60;
-const original = "original";
+const [original, released] = ["web-00000", "web-00001"];
 const patience = { timeoutMs: 600_000 };
 
 async function release(ns: Scenario, name: string, revision: number) {
@@ -33,7 +33,8 @@ export function residentWorkload(contender: Contender, count: number) {
     await untilSettled(ns, original);
     await first.stop();
     await controllerManager.kill();
-    await storeCopies(ns, original, named("web", count - 1));
+    const names = Array.from({ length: count - 1 }, (_, index) => `web-${String(index + 1).padStart(5, "0")}`);
+    await storeCopies(ns, original, names);
     await untilIdle(apiServers[0].pid);
     await untilIdle(process.pid);
 
@@ -41,8 +42,8 @@ export function residentWorkload(contender: Contender, count: number) {
     const controller = await contender.start(ns.lab);
     await eventually(() => answersOk(controller.healthzUrl.replace("healthz", "readyz")), patience);
     const readyMs = Date.now() - startedAtMs;
-    const firstReleaseMs = await timeMs(() => release(ns, "web-0", REVISIONS + 1));
-    await untilSettled(ns, "web-0");
+    const firstReleaseMs = await timeMs(() => release(ns, released, REVISIONS + 1));
+    await untilSettled(ns, released);
     await untilIdle(controller.pid);
     const settledMs = Date.now() - startedAtMs;
 
