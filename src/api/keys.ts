@@ -30,7 +30,7 @@ export const annotationKeys = {
   progressDeadlineSeconds: "sluice/progress-deadline-seconds",
   /** Sluice's own, on an Experiment's AnalysisRun: the `availableAt` of the attempt that started it. */
   availableAt: "sluice/available-at",
-  /** Sluice's own, on a Service: when it last lost pods to a shrinking ReplicaSet. */
-  podsLeftAt: "sluice/pods-left-at",
+  /** Sluice's own, on a Service: when the ReplicaSet behind it last reached a new size. */
+  podsChangedAt: "sluice/pods-changed-at",
   lastApplied: "kubectl.kubernetes.io/last-applied-configuration",
 } as const;

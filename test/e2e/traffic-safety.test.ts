@@ -192,19 +192,21 @@ it.concurrent("keeps an aborted canary behind its Service until its traffic has 
   expectDrainBetween(moved, removed);
 });
 
-it.concurrent("touches a Service once pods have left it, so that its endpoints follow at once", async ({ ns }) => {
-  await ns.deploy(istioCanary({}, { replicas: 8 }));
-  const [stable, replicaSets] = [await ns.record("Service", "web-stable"), await ns.record("ReplicaSet")];
-  await ns.patch("Rollout", "web", { spec: { replicas: 2 } });
-  const touched = await ns.eventually(() =>
-    stable.first(({ metadata }) => metadata.annotations["sluice/pods-left-at"]),
-  );
-  const shrunk = await ns.eventually(() => replicaSets.first(({ status }) => status.replicas === 2));
-  expect(touched.version).toBeGreaterThan(shrunk.version);
+it.concurrent.for([2, 8])(
+  "touches a Service once it has %i pods, so that its endpoints follow at once",
+  async (replicas, { ns }) => {
+    const touchedAt = ({ metadata }) => metadata.annotations?.["sluice/pods-changed-at"];
+    await ns.deploy(istioCanary({}));
+    const [stable, replicaSets] = [await ns.record("Service", "web-stable"), await ns.record("ReplicaSet")];
+    await ns.patch("Rollout", "web", { spec: { replicas } });
+    const touched = await ns.eventually(() => stable.first(touchedAt));
+    const resized = await ns.eventually(() => replicaSets.first(({ status }) => status.availableReplicas === replicas));
+    expect(touched.version).toBeGreaterThan(resized.version);
 
-  await ns.delete("Rollout", "web");
-  await ns.until("Service", "web-stable", ({ metadata }) => !metadata.annotations?.["sluice/pods-left-at"]);
-});
+    await ns.delete("Rollout", "web");
+    await ns.until("Service", "web-stable", (service) => !touchedAt(service));
+  },
+);
 
 it.concurrent("postpones all that depends on a switch while the new revision is short of a pod", async ({ ns }) => {
   await ns.deploy(istioCanary({ scaleDownDelaySeconds: 0 }));

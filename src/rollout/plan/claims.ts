@@ -17,7 +17,7 @@ const serviceCleanup: Cleanup = {
   },
   release: (service) =>
     applyMergePatch(service, {
-      metadata: { annotations: { [annotationKeys.managedBy]: null, [annotationKeys.podsLeftAt]: null } },
+      metadata: { annotations: { [annotationKeys.managedBy]: null, [annotationKeys.podsChangedAt]: null } },
       spec: { selector: { [labelKeys.podTemplateHash]: null } },
     }),
 };
