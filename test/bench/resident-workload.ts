@@ -28,7 +28,10 @@ export function residentWorkload(contender: Contender, count: number) {
   const options = { routers: ["networking.istio.io"], pods: false, audit: true };
   return onFreshLab(contender, options, async ({ ns, controller: first }) => {
     const { apiServers, controllerManager } = ns.lab.daemons;
-    await ns.deploy(istioCanary({ steps, scaleDownDelaySeconds: 1 }, { name: original, replicas: 10 }));
+    const manifests = istioCanary({ steps, scaleDownDelaySeconds: 1 }, { name: original, replicas: 10 });
+    // The API server would never stop trying to repair Services that share an address.
+    for (const { kind, spec } of manifests) if (kind === "Service") spec.clusterIP = "None";
+    await ns.deploy(manifests);
     for (let revision = 2; revision <= REVISIONS; revision++) await release(ns, original, revision);
     await untilSettled(ns, original);
     await first.stop();
