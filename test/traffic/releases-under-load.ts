@@ -21,9 +21,7 @@ import {
 import { ask, Load } from "./load.ts";
 
 const REPLICAS = 4;
-const AT_ONCE = 4;
-/** Releases in step delete their pods at one instant, which on a small machine adds most of a second to the proxy's lag. */
-const STAGGER_MS = 2300;
+const AT_ONCE = 6;
 const SAMPLE = 200;
 const patience = { timeoutMs: 180_000 };
 
@@ -192,8 +190,7 @@ const releases = (Object.keys(routers) as Release["router"][])
   .filter(({ router, scenario }) => !isPeer || router !== "Gateway API" || scenario === "blue-green")
   .filter((release) => new RegExp(pattern).test(Object.values(release).join()));
 await Promise.all(
-  Array.from({ length: AT_ONCE }, async (_, lane) => {
-    await sleep(lane * STAGGER_MS);
+  Array.from({ length: AT_ONCE }, async () => {
     for (let release = releases.shift(); release; release = releases.shift())
       console.log(JSON.stringify(await measure(release)));
   }),
