@@ -1,4 +1,4 @@
-/** Fills a lab by writing to etcd, where the API server would take half an hour over 140,000 objects. */
+/** Fills a lab by writing to etcd, which is much quicker than creating 140,000 objects through the API server. */
 import { randomUUID } from "node:crypto";
 import { callEtcd } from "../lab/etcd.ts";
 import type { Scenario } from "../lab/scenario.ts";
