@@ -20,7 +20,7 @@ it.concurrent("names every faulty field, changes nothing, and delays no other Ro
   ]) {
     expect(status.message).toContain(path);
   }
-  const touched = ns.requests().filter(({ uri }) => uri.includes("bad"));
+  const touched = ns.requests().filter(({ uri }) => uri.replace(ns.namespace, "").includes("bad"));
   expect(touched.map(({ verb, uri }) => `${verb} ${uri.replace(/.*\/rollouts\/|\?.*/g, "")}`)).toEqual([
     "patch bad/status",
   ]);

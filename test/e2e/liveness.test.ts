@@ -96,12 +96,14 @@ it.concurrent("names stable at the deadline when it is stable that cannot grow, 
   await ns.untilPhase("Paused", { step: 3 });
   await ns.hold({ image: "web:v1", except: 1 });
   const history = await ns.record("Rollout", "web");
-  await ns.patch("Rollout", "web", { spec: { progressDeadlineSeconds: 1 } });
   await ns.setImage("web:v3");
+  // Until its own pod has joined stable's one and the three of web:v2, the new revision would be to blame.
+  await ns.until("Rollout", "web", ({ status }) => status.updatedReplicas === 1 && status.availableReplicas === 5);
+  await ns.patch("Rollout", "web", { spec: { progressDeadlineSeconds: 1 } });
   const { status } = await ns.untilPhase("Paused", { step: 1 });
 
   const blame = `ReplicaSet "web-${await hashOf(ns, "web:v1")}" has timed out progressing.`;
-  expect(history.first((each) => each.status.message?.includes(blame))).toBeDefined();
+  await ns.eventually(() => history.first((each) => each.status.message?.includes(blame)));
   expect(status.canary.weights.canary).toMatchObject({ weight: 75, podTemplateHash: await hashOf(ns, "web:v3") });
 });
 

@@ -23,7 +23,9 @@ it.concurrent("sends no request for a settled Rollout, even when woken or restar
   );
   await first.stop();
 
-  const before = ns.requests().length;
+  // The controllers of other tests look up a Rollout that is not theirs when its Service changes.
+  const requests = () => ns.requests({ user: first.user });
+  const before = requests().length;
   await ns.startController();
   await ns.patch("Service", "web-stable", { metadata: { labels: { team: "checkout" } } });
   await ns.patch("VirtualService", "web", { metadata: { labels: { team: "checkout" } } });
@@ -32,7 +34,7 @@ it.concurrent("sends no request for a settled Rollout, even when woken or restar
   await ns.setImage("web:v2", "clock");
   await ns.untilPhase("Healthy", { name: "clock" });
 
-  const since = ns.requests().slice(before);
+  const since = requests().slice(before);
   expect(since.filter(({ name = "" }) => name.startsWith("clock"))).not.toEqual([]);
   const isStartUp = ({ name, verb }) => ["watch", "list"].includes(verb) || name === "argo-rollouts-config";
   expect(
