@@ -1,6 +1,6 @@
 /** Real Traefik, which hears from the API server late, in front of one HTTP server that answers for every pod. */
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { request } from "node:https";
 import { join } from "node:path";
@@ -64,11 +64,18 @@ export async function serveLateApi({ address }: Lab): Promise<string> {
 
 /** Starts a Traefik for this namespace alone, with no delay of its own, listening on `port`. */
 export async function startTraefik(ns: Scenario, provider: Provider, apiUrl: string, port: number): Promise<void> {
-  const { programs, folder } = ns.lab.address;
+  const { programs, folder, apiServers } = ns.lab.address;
+  // Without a default certificate, Traefik makes a new RSA key at every change of a route or an endpoint.
+  const certFile = apiServers[0]!.caFile;
+  const defaultCertificate = { certFile, keyFile: certFile.replace(/crt$/, "key") };
+  const tlsFile = join(folder, `traefik-${ns.namespace}.yaml`);
+  writeFileSync(tlsFile, JSON.stringify({ tls: { stores: { default: { defaultCertificate } } } }));
   const flags = [
     `--entryPoints.web.address=127.0.0.1:${port}`,
     `--providers.${provider}.endpoint=${apiUrl}`,
     `--providers.${provider}.namespaces=${ns.namespace}`,
+    `--providers.file.filename=${tlsFile}`,
+    "--providers.file.watch=false",
     "--providers.providersThrottleDuration=0s",
     "--ping.entryPoint=web",
     "--global.checkNewVersion=false",
