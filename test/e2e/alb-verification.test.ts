@@ -5,7 +5,7 @@ import { Aws, groupArn } from "../traffic/aws.ts";
 
 /** Pods outlast their removal from a target group, as they must whenever they scale in behind an ALB. */
 const template = podTemplate();
-template.spec.containers[0].lifecycle = { preStop: { sleep: { seconds: 3 } } };
+template.spec.containers[0].lifecycle = { preStop: { sleep: { seconds: 10 } } };
 const app = { replicas: 2, spec: { template } };
 
 async function startVerifying(ns) {

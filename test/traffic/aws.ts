@@ -66,8 +66,11 @@ export class Aws {
 
   #tick(): void {
     const nowMs = Date.now();
-    const ready = this.#all("Pod").filter(({ status }) =>
-      status.conditions?.some((it: any) => it.type === "Ready" && it.status === "True"),
+    // A terminating pod is not a ready endpoint, so it is deregistered while it drains.
+    const ready = this.#all("Pod").filter(
+      ({ metadata, status }) =>
+        !metadata.deletionTimestamp &&
+        status.conditions?.some((it: any) => it.type === "Ready" && it.status === "True"),
     );
     const selectedBy = ({ spec }: any): string[] =>
       ready
