@@ -18,6 +18,7 @@ import type { Child } from "./plan/children.ts";
 import { inheritDigest } from "./plan/digest.ts";
 import { planRollout } from "./plan/plan.ts";
 import { readProgress } from "./plan/progress.ts";
+import { withoutFieldTracking } from "./replica-set.ts";
 import { watchForTwins } from "./twins.ts";
 
 type Wake = (key: string, priority?: Priority) => void;
@@ -26,6 +27,11 @@ type Wake = (key: string, priority?: Priority) => void;
 const unreadableRetryMs = 10_000;
 /** A Rollout that waited longer than this for its turn is part of a backlog. */
 const backlogMs = 500;
+
+/** A minute, or five turns where they are slower than that: a write at every turn would make the backlog feed itself. */
+function statusMayLagMs({ waitedMs }: Turn): number {
+  return waitedMs > backlogMs ? Math.max(60_000, 5 * waitedMs) : 0;
+}
 
 export function startRollouts(context: ControllerContext, plugins: Plugins): void {
   const routers = new Map([...createRouters(context.settings.routers, context.cluster.client), ...plugins.routers]);
@@ -57,7 +63,7 @@ export function startRollouts(context: ControllerContext, plugins: Plugins): voi
       pass.retryAtMs = observation && !observation.problem ? undefined : Date.now() + unreadableRetryMs;
       return observation;
     };
-    const options = { isBacklogged: turn.waitedMs > backlogMs, unwritten: unwritten.get(key) };
+    const options = { statusMayLagMs: statusMayLagMs(turn), unwritten: unwritten.get(key) };
     unwritten.delete(key);
     inPass.set(key, pass);
     try {
@@ -104,7 +110,7 @@ function worldOf(
     landings: new Landings(settings.propagationDelayMs),
     now: Date.now,
     rollout: (ref) => caches.rollouts.get(ref),
-    write: (write, options) => cluster.write(write, options),
+    write: (write, options) => cluster.write(withoutFieldTracking(write), options),
     exists: async (ref: ObjectRef) => (await client.get(rollouts, ref)) !== undefined,
     async fetch(need, namespace) {
       if (need.kind === "pods")

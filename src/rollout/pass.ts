@@ -53,7 +53,8 @@ export interface Unwritten {
 }
 
 export interface PassOptions {
-  readonly isBacklogged?: boolean;
+  /** For how long routine progress may be left out of status. */
+  readonly statusMayLagMs?: number;
   /** From the result of the previous pass. */
   readonly unwritten?: Unwritten;
 }
@@ -76,7 +77,6 @@ const roundsForStep = 4;
 const mostConflicts = 10;
 const podsAtOnce = 8;
 const unwrittenRetryMs = 1000;
-const longestUnwrittenMs = 60_000;
 
 export function runPass(world: World, ref: ObjectRef, options: PassOptions = {}): Promise<PassResult> {
   return new Pass(world, ref, options).run();
@@ -154,8 +154,8 @@ class Pass {
   }
 
   #leaveUnwritten(basis: Rollout, { status }: Summary, nowMs: number): Unwritten | undefined {
-    const { isBacklogged, unwritten: { sinceMs = nowMs } = {} } = this.#options;
-    if (!isBacklogged || nowMs >= sinceMs + longestUnwrittenMs) return undefined;
+    const { statusMayLagMs = 0, unwritten: { sinceMs = nowMs } = {} } = this.#options;
+    if (nowMs >= sinceMs + statusMayLagMs) return undefined;
     if (!isRoutine(basis.status, status) || sameJson(basis.status, status)) return undefined;
     return { basis, progress: this.#progress, notices: this.#notices.splice(0), sinceMs };
   }

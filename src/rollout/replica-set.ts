@@ -5,6 +5,8 @@ import { annotationKeys, labelKeys } from "../api/keys.ts";
 import { applyMergePatch } from "../api/merge-patch.ts";
 import type { KubeObject, StringMap } from "../api/object.ts";
 import { templateFingerprint } from "../api/pod-template/fingerprint.ts";
+import { replicaSets } from "../api/resources.ts";
+import type { Write } from "../api/write.ts";
 
 /** A ReplicaSet as it is cached. The pod template, most of its size, is reduced to a fingerprint. */
 export interface CachedReplicaSet extends KubeObject {
@@ -25,6 +27,16 @@ export function trimReplicaSet(replicaSet: ReplicaSet): CachedReplicaSet {
     fingerprint: templateFingerprint(writtenTemplate(replicaSet)),
     avoidsHash: avoidedBy(spec?.template ?? {}),
   };
+}
+
+/**
+ * Makes a patch of a ReplicaSet also clear its `managedFields`, after which the API server keeps none. They serve those
+ * who apply an object, which nobody does here, and cost a comparison of the whole pod template at every status update.
+ */
+export function withoutFieldTracking(write: Write): Write {
+  if (write.verb !== "patch" || write.resource !== replicaSets) return write;
+  const { metadata } = write.patch as { metadata?: object };
+  return { ...write, patch: { ...write.patch, metadata: { ...metadata, managedFields: [{}] } } };
 }
 
 /** Its template without ephemeral metadata or injected anti-affinity. The hash label stays. */

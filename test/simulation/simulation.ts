@@ -190,7 +190,8 @@ class Simulation {
           ? { pods: cluster.listPods() }
           : { stableTemplate: cluster.server.get(replicaSets, { ...ref, name: need.replicaSet }).spec.template },
     };
-    const result = await runPass(world, ref, { isBacklogged, unwritten: this.#unwritten }).catch((error) => ({
+    const options = { statusMayLagMs: isBacklogged ? 60_000 : 0, unwritten: this.#unwritten };
+    const result = await runPass(world, ref, options).catch((error) => ({
       error,
     }));
     if (violation) throw violation;
