@@ -1,5 +1,6 @@
 import type { AnalysisRun, AnalysisRunStatus } from "../api/analysis.ts";
 import type { Job } from "../api/core.ts";
+import { sameJson } from "../api/json.ts";
 import { annotationKeys, labelKeys } from "../api/keys.ts";
 import { diff } from "../api/merge-patch.ts";
 import { keyOf } from "../api/object.ts";
@@ -12,6 +13,7 @@ import { type JobSite, openJobSite } from "./job-site.ts";
 import { measure } from "./measure.ts";
 import { expiresAtMs, surplusJobs } from "./plan/cleanup.ts";
 import type { MetricRules } from "./plan/metrics.ts";
+import { isRoutine } from "./plan/routine.ts";
 import { type Activity, noticesFor, planRun } from "./plan/run.ts";
 import type { Environment } from "./provider.ts";
 import { secretReader } from "./secrets.ts";
@@ -22,7 +24,12 @@ interface Session {
   readonly nudged: Set<string>;
   readonly startedAtMs: number | undefined;
   readonly stop: AbortController;
+  /** A status that runs ahead of the stored one, for as long as that is `basis`. */
+  unwritten?: { readonly basis: AnalysisRun["status"]; readonly status: AnalysisRunStatus; readonly sinceMs: number };
 }
+
+const UNWRITTEN_RETRY_MS = 5000;
+const LONGEST_UNWRITTEN_MS = 60_000;
 
 export async function startAnalysis(
   context: ControllerContext,
@@ -90,18 +97,30 @@ class AnalysisController {
     return { wakeAtMs };
   }
 
-  async #advance(run: AnalysisRun): Promise<number | undefined> {
-    const session = this.#sessions.get(run.metadata.uid) ?? {
+  /** While the API server is busy, successes gather in memory, so that measuring keeps to its schedule. */
+  async #advance(stored: AnalysisRun): Promise<number | undefined> {
+    const nowMs = Date.now();
+    const session = this.#sessions.getOrInsertComputed(stored.metadata.uid, () => ({
       activity: new Map(),
       nudged: new Set(),
-      startedAtMs: run.status?.startedAt ? undefined : Date.now(),
+      startedAtMs: stored.status?.startedAt ? undefined : nowMs,
       stop: new AbortController(),
-    };
-    this.#sessions.set(run.metadata.uid, session);
-    const { status, due, wakeAtMs } = planRun({ run, ...session }, Date.now());
-    for (const rules of due) void this.#measure(run, rules, session);
-    if (status) await this.#write(run, status);
-    return wakeAtMs;
+    }));
+    if (!sameJson(session.unwritten?.basis, stored.status)) session.unwritten = undefined;
+    const run = { ...stored, status: session.unwritten?.status ?? stored.status };
+    const plan = planRun({ run, ...session }, nowMs);
+    for (const rules of plan.due) void this.#measure(run, rules, session);
+
+    const status = plan.status ?? session.unwritten?.status;
+    if (!status) return plan.wakeAtMs;
+    const { sinceMs = nowMs } = session.unwritten ?? {};
+    const mayWait = this.#context.cluster.client.busy && nowMs < sinceMs + LONGEST_UNWRITTEN_MS;
+    if (!mayWait || !isRoutine(stored.status, status)) {
+      await this.#write(stored, status);
+      return plan.wakeAtMs;
+    }
+    session.unwritten = { basis: stored.status, status, sinceMs };
+    return plan.status ? this.#advance(stored) : Math.min(plan.wakeAtMs ?? Infinity, nowMs + UNWRITTEN_RETRY_MS);
   }
 
   async #measure(run: AnalysisRun, rules: MetricRules, { activity, nudged, stop: { signal } }: Session): Promise<void> {

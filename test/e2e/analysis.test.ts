@@ -240,3 +240,28 @@ describe.concurrent("a release", () => {
     expect((await ns.untilPhase("Degraded")).status.message).toContain('Metric "m" assessed Failed');
   });
 });
+
+it.concurrent("merges successes while its writes must queue, and neither loses nor repeats a measurement", async ({
+  ns,
+}) => {
+  const controller = await ns.startController({ args: ["--qps=10", "--burst=20"] });
+  const asked = new Map();
+  const { url } = await ns.mock(({ query: { name } }) => {
+    asked.set(name, (asked.get(name) ?? 0) + 1);
+    return { json: { ok: name !== "run-0" || asked.get(name) < 15 } };
+  });
+  const names = Array.from({ length: 8 }, (_, index) => `run-${index}`);
+  const metric = { name: "m", interval: "100ms", count: 20, successCondition: "result.ok" };
+  await ns.apply(
+    names.map((name) =>
+      analysisRun(name, { metrics: [{ ...metric, provider: { web: { url: `${url}?name=${name}` } } }] }),
+    ),
+  );
+
+  const [bad, ...good] = await Promise.all(names.map(async (name) => (await ended(ns, name)).metricResults[0]));
+  expect(bad).toMatchObject({ phase: "Failed", successful: 14, failed: 1 });
+  expect(good).toMatchObject(good.map(() => ({ phase: "Successful", successful: 20 })));
+  expect(names.map((name) => asked.get(name))).toEqual([15, ...good.map(() => 20)]);
+  const writes = ns.requests({ user: controller.user, verb: "patch", resource: "analysisruns" });
+  expect(writes.length).toBeLessThan(15 + 7 * 20);
+});
