@@ -23,6 +23,14 @@ import { watchForTwins } from "./twins.ts";
 
 type Wake = (key: string, priority?: Priority) => void;
 
+interface RunningPass {
+  /** Set when the Rollout has been woken since the pass last planned, which it does after each of its own writes. */
+  missed?: Priority;
+  /** Ends its wait for a change. */
+  resume?: () => void;
+  retryAtMs?: number;
+}
+
 /** A cache that cannot be read fires no change when it can be again but is empty. */
 const unreadableRetryMs = 10_000;
 /** A Rollout that waited longer than this for its turn is part of a backlog. */
@@ -36,13 +44,13 @@ function statusMayLagMs({ waitedMs }: Turn): number {
 export function startRollouts(context: ControllerContext, plugins: Plugins): void {
   const routers = new Map([...createRouters(context.settings.routers, context.cluster.client), ...plugins.routers]);
   const { caches, settings, metrics } = context;
-  /** The Rollouts in a pass, and whether each has changed since that pass last planned. Our own writes never have. */
-  const inPass = new Map<string, { missed?: Priority }>();
+  const inPass = new Map<string, RunningPass>();
   const unwritten = new Map<string, Unwritten>();
   const wake: Wake = (key, priority) => {
     const pass = inPass.get(key);
     if (!pass) queue.add(key, priority);
     else if (pass.missed !== "urgent") pass.missed = priority ?? "change";
+    pass?.resume?.();
   };
   const observer = new Observer(context, routers, wake);
   const inquirer = new Inquirer(wake, context.signal);
@@ -56,18 +64,23 @@ export function startRollouts(context: ControllerContext, plugins: Plugins): voi
 
   async function reconcile(key: string, turn: Turn): Promise<Outcome> {
     const startedAtMs = performance.now() - turn.waitedMs;
-    const pass: { missed?: Priority; retryAtMs?: number } = {};
+    const pass: RunningPass = {};
     const observe: World["observe"] = (ref, read) => {
       pass.missed = undefined;
       const observation = observer.observe(ref, read);
       pass.retryAtMs = observation && !observation.problem ? undefined : Date.now() + unreadableRetryMs;
       return observation;
     };
+    const untilChanged = (limitMs: number): Promise<void> =>
+      new Promise((resolve) => {
+        pass.resume = resolve;
+        setTimeout(resolve, pass.missed ? 0 : limitMs);
+      });
     const options = { statusMayLagMs: statusMayLagMs(turn), unwritten: unwritten.get(key) };
     unwritten.delete(key);
     inPass.set(key, pass);
     try {
-      const result = await runPass({ ...world, observe }, refOf(key), options);
+      const result = await runPass({ ...world, observe, untilChanged }, refOf(key), options);
       if (result.unwritten) unwritten.set(key, result.unwritten);
       inquirer.pursue(key, result.inquiries ?? []);
       warnOfTwins(key);

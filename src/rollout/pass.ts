@@ -37,6 +37,8 @@ export interface World extends Writer, Pick<Snapshot, "routers" | "steps" | "pro
   fetch(need: Need, namespace: string | undefined): Promise<Fetched>;
   /** Asks the API server, because a Rollout that is not in our cache may belong to another controller instance. */
   exists(ref: ObjectRef): Promise<boolean>;
+  /** Resolves when anything that the last plan read has changed, or after `limitMs`. */
+  untilChanged?(limitMs: number): Promise<void>;
 }
 
 interface HeldNotice {
@@ -77,6 +79,7 @@ const roundsForStep = 4;
 const mostConflicts = 10;
 const podsAtOnce = 8;
 const unwrittenRetryMs = 1000;
+const podCountsMs = 100;
 
 export function runPass(world: World, ref: ObjectRef, options: PassOptions = {}): Promise<PassResult> {
   return new Pass(world, ref, options).run();
@@ -96,6 +99,7 @@ class Pass {
   /** Held back until status is written, so that a decision which is overtaken is never announced. */
   #notices: HeldNotice[];
   #hasAborted = false;
+  #firstSentAtMs: number | undefined;
 
   constructor(world: World, ref: ObjectRef, options: PassOptions) {
     this.#world = world;
@@ -138,7 +142,10 @@ class Pass {
     this.#progress = plan.progress;
     this.#notices.push(...plan.notices.map((notice) => ({ notice, isDecision: true })));
     const hasSent = await this.#apply(plan.actions, rollout);
-    if (hasSent) landings?.note(nowMs, world.now());
+    if (hasSent) {
+      landings?.note(nowMs, world.now());
+      this.#firstSentAtMs ??= world.now();
+    }
     if (hasSent || (await this.#fetch(plan))) return undefined;
 
     const [failure] = this.#failures.values();
@@ -148,7 +155,7 @@ class Pass {
     const { inquiries } = plan;
     const unwritten = failure ? undefined : this.#leaveUnwritten(rollout, summary, nowMs);
     if (unwritten) return { unwritten, inquiries, wakeAtMs: Math.min(wakeAtMs ?? Infinity, nowMs + unwrittenRetryMs) };
-    if (await this.#writeStatus(rollout, summary)) return undefined;
+    if ((await this.#awaitPodCounts(plan, summary)) || (await this.#writeStatus(rollout, summary))) return undefined;
     this.#announce(rollout);
     return { wakeAtMs, inquiries };
   }
@@ -158,6 +165,17 @@ class Pass {
     if (nowMs >= sinceMs + statusMayLagMs) return undefined;
     if (!isRoutine(basis.status, status) || sameJson(basis.status, status)) return undefined;
     return { basis, progress: this.#progress, notices: this.#notices.splice(0), sinceMs };
+  }
+
+  /** A ReplicaSet counts its pods within moments of being resized, and one status write can tell of both. */
+  async #awaitPodCounts({ standing }: Plan, { status }: Summary): Promise<MustPlanAgain> {
+    const world = this.#world;
+    const leftMs = (this.#firstSentAtMs ?? -Infinity) + podCountsMs - world.now();
+    if (!world.untilChanged || this.#options.statusMayLagMs || leftMs <= 0) return false;
+    if (status.phase !== "Progressing" || !standing?.release.revisions.some(({ pods, size }) => pods !== size))
+      return false;
+    await world.untilChanged(leftMs);
+    return true;
   }
 
   /** Status is also where clients put their orders, so when it changes, decisions start again from what it says. */

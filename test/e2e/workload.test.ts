@@ -2,7 +2,7 @@
 import { expect } from "vitest";
 import { it } from "../lab/e2e.ts";
 import { blueGreen, deployment, istioCanary, podTemplate, rollout } from "../lab/manifests.ts";
-import { hashLabel, hashOf, untilMessage } from "./rollouts.ts";
+import { hashLabel, hashOf, replicaSetOf, untilMessage } from "./rollouts.ts";
 
 const uidsOf = async (ns) => (await ns.list("Pod")).map(({ metadata }) => metadata.uid).toSorted();
 const referringTo = (workloadRef: object) => ({
@@ -54,6 +54,16 @@ it.concurrent("scales through the scale subresource, which counts every pod of a
 
   const scale = JSON.parse((await ns.kubectl("get rollout web --subresource=scale -o json")).stdout);
   expect(scale).toMatchObject({ spec: { replicas: 4 }, status: { replicas: 6, selector: "app=web" } });
+});
+
+it.concurrent("clears the field tracking of a ReplicaSet that it patches, and not that of its Services", async ({
+  ns,
+}) => {
+  await ns.deploy(blueGreen({}, { replicas: 1 }));
+  await ns.kubectl("scale rollout web --replicas=2");
+  await ns.until("Rollout", "web", ({ status }) => status.availableReplicas === 2);
+  expect((await replicaSetOf(ns, "web:v1")).metadata.managedFields).toBeUndefined();
+  expect((await ns.get("Service", "web-active")).metadata.managedFields).toHaveLength(2);
 });
 
 it.concurrent("restarts pods through evictions, so a PodDisruptionBudget holds", async ({ ns }) => {
