@@ -3,17 +3,21 @@
  * sent for all, with no events, nothing decided and nothing waited for.
  */
 import { diff } from "../../src/api/merge-patch.ts";
-import { istioCanary } from "../lab/manifests.ts";
+import { keyOf } from "../../src/api/object.ts";
+import { replicaSets } from "../../src/api/resources.ts";
+import { withoutFieldTracking } from "../../src/rollout/replica-set.ts";
+import { istioCanary, istioWeights, virtualService } from "../lab/manifests.ts";
 import type { Scenario } from "../lab/scenario.ts";
 import { type Contender, onFreshLab } from "./contender.ts";
 import { follow, named } from "./follow.ts";
-import { steps } from "./main-workload.ts";
+import { inTurn, steps } from "./main-workload.ts";
 import { timeMs, untilIdle } from "./measure.ts";
 
 const sample = "sample";
 const query = { fieldValidation: "Ignore" };
 const manifestsOf = (name: string) => istioCanary({ steps }, { name, replicas: 10 });
 const written = ({ metadata: { labels, annotations }, spec }) => ({ metadata: { labels, annotations }, spec });
+const untracked = (patch) => withoutFieldTracking({ verb: "patch", resource: replicaSets, patch }).patch;
 
 /** The controller's write that made `after`, if it was the controller's and one of `phases` needs it. */
 function writeBetween(before, after, phases: string[]) {
@@ -27,7 +31,7 @@ function writeBetween(before, after, phases: string[]) {
   }
   if (kind === "Rollout" && before.metadata.generation !== metadata.generation) return [];
   const patch = diff(written(before), written(after));
-  if (patch) return { kind, name, patch };
+  if (patch) return { kind, name, patch: kind === "ReplicaSet" ? untracked(patch) : patch };
   const isNeeded = kind === "Rollout" && status.phase !== before.status?.phase && phases.includes(status.phase);
   return isNeeded ? { kind, name, patch: { status }, subresource: "status" } : [];
 }
@@ -68,12 +72,36 @@ async function replay({ lab: { cluster }, namespace }: Scenario, writes: object[
   }
 }
 
+/** A promotion at its barest: each write is sent as soon as a watch shows what it must wait for. */
+async function timePromotions(ns: Scenario, names: string[], { untilRollout, untilRoute }) {
+  const { cluster } = ns.lab;
+  const untilReplicaSet = await follow(ns.lab, "ReplicaSet");
+  const pause = { pauseConditions: [{ reason: "CanaryPauseStep", startTime: "2027-01-01T00:00:00Z" }] };
+  for (const name of names) await ns.patchStatus("Rollout", name, pause);
+  await untilIdle(ns.lab.daemons.apiServers[0].pid);
+  return inTurn(names, async (name) => {
+    const ref = { namespace: ns.namespace, name };
+    const { status } = await untilRollout(keyOf(ref), (each) => each.status.pauseConditions);
+    const canary = { ...ref, name: `${name}-${status.currentPodHash}` };
+    const { http } = virtualService(name).spec;
+    http[0].route.forEach((destination, index) => (destination.weight = [60, 40][index]));
+    return timeMs(async () => {
+      void ns.promote(name);
+      await untilRollout(keyOf(ref), (each) => !each.status.pauseConditions);
+      void cluster.patch("ReplicaSet", canary, untracked({ spec: { replicas: 4 } }), { query });
+      await untilReplicaSet(keyOf(canary), (each) => each.status.availableReplicas === 4);
+      void cluster.patch("VirtualService", ref, { spec: { http } }, { query });
+      await untilRoute(keyOf(ref), (route) => istioWeights(route)[1] === 40);
+    });
+  });
+}
+
 export async function floorWorkload(contender: Contender, count: number) {
   const options = { routers: ["networking.istio.io"], pods: false };
   const { deploy, release } = await onFreshLab(contender, options, ({ ns }) => recordSample(ns));
   return onFreshLab(contender, options, async ({ ns, controller }) => {
     await controller.stop();
-    await Promise.all(["Rollout", "VirtualService"].map((kind) => follow(ns.lab, kind)));
+    const [untilRollout, untilRoute] = [await follow(ns.lab, "Rollout"), await follow(ns.lab, "VirtualService")];
     const names = named("web", count);
     const apps = names.map(manifestsOf);
     await Promise.all(apps.flatMap((objects) => objects.slice(0, -1)).map((object) => ns.create(object)));
@@ -86,6 +114,7 @@ export async function floorWorkload(contender: Contender, count: number) {
     return {
       [`All releases done, of ${release.length} writes (s)`]: releasesMs / 1000,
       [`First deploy of all, of ${deploy.length} writes (s)`]: firstDeployMs / 1000,
+      "Promote, when quiet (ms)": await timePromotions(ns, names.slice(0, 10), { untilRollout, untilRoute }),
     };
   });
 }

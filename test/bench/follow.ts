@@ -7,11 +7,12 @@ export const named = (prefix: string, count: number) =>
   Array.from({ length: count }, (_, index) => `${prefix}-${index}`);
 
 /** Opens one watch on a kind, and gives a function that waits on it for the object `namespace/name`. */
-export async function follow(lab: Lab, kind: string) {
+export async function follow(lab: Lab, kind: string, onChange?: () => unknown) {
   const latest = new Map();
   const changes = new EventEmitter().setMaxListeners(0);
   await lab.cluster.follow(kind, {}, (object) => {
     latest.set(keyOf(object.metadata), object);
+    onChange?.();
     changes.emit(keyOf(object.metadata));
   });
   return async (key: string, check: (object) => unknown) => {

@@ -11,7 +11,7 @@ export const steps = [10, 25, 50, 75].map((setWeight) => ({ setWeight }));
 const probeSteps = [{ setWeight: 20 }, { pause: {} }, { setWeight: 40 }, { pause: {} }];
 const [aborted, judged] = [named("aborted", 10), named("judged", 10)];
 
-async function inTurn(names: string[], measure: (name: string) => Promise<number>) {
+export async function inTurn(names: string[], measure: (name: string) => Promise<number>) {
   const times = [];
   for (const name of names) {
     times.push(await measure(name));
@@ -39,7 +39,9 @@ function printRequests({ ns, controller }: Trial, { fromMs, toMs }, count: numbe
 
 async function releaseAll({ ns, controller }: Trial, count: number) {
   const apiServer = ns.lab.daemons.apiServers[0].pid;
-  const [untilRollout, untilRoute] = [await follow(ns.lab, "Rollout"), await follow(ns.lab, "VirtualService")];
+  let moves = 0;
+  const untilRollout = await follow(ns.lab, "Rollout");
+  const untilRoute = await follow(ns.lab, "VirtualService", () => moves++);
   const untilPhase = (names: string[], phase: string, revision: number) =>
     Promise.all(names.map((name) => untilRollout(`${ns.namespace}/${name}`, shows(phase, revision))));
   const untilWeight = (name: string, weight: number) =>
@@ -67,6 +69,11 @@ async function releaseAll({ ns, controller }: Trial, count: number) {
       { subresource: "status", priority: "urgent" },
     );
   const abort = (name: string) => timeMs(() => Promise.all([order(name, { abort: true }), untilWeight(name, 0)]));
+  const abortInParts = async (name: string) => {
+    const untilShown = () => untilRollout(`${ns.namespace}/${name}`, ({ status }) => status.abort);
+    const [totalMs, shownMs] = await Promise.all([abort(name), timeMs(untilShown)]);
+    return { totalMs, sinceShownMs: totalMs - shownMs };
+  };
   /** From the first bad answer, so the metric's interval is not counted. */
   const spoil = async (name: string) => {
     await new Promise<void>((answered) => spoilt.set(name, answered));
@@ -105,12 +112,21 @@ async function releaseAll({ ns, controller }: Trial, count: number) {
   await untilIdle(controller.pid);
 
   const before = { controller: cpuMs(controller.pid), apiServer: cpuMs(apiServer), atMs: Date.now() };
-  const spaced = (list: string[], act: typeof abort) =>
-    Promise.all(list.map((name, index) => sleep(1000 + 500 * index).then(() => act(name))));
-  const [releasesMs, abortsMs, metricsMs] = await Promise.all([
+  // One probe of each sort for each tenth of the work, the first while the new images are still being set.
+  const movesBefore = moves;
+  const spread = <T>(list: string[], act: (name: string) => Promise<T>) =>
+    Promise.all(
+      list.map(async (name, index) => {
+        await sleep(1000);
+        const due = movesBefore + (count * steps.length * index) / list.length;
+        await ns.eventually(() => moves >= due, { timeoutMs: 3_600_000 });
+        return act(name);
+      }),
+    );
+  const [releasesMs, aborts, metricsMs] = await Promise.all([
     timeMs(() => Promise.all([release(names), untilPhase(names, "Healthy", 2)])),
-    spaced(aborted, abort),
-    spaced(judged, spoil),
+    spread(aborted, abortInParts),
+    spread(judged, spoil),
   ]);
   // The cost of a release includes scaling its outgoing revision down.
   await sleep(scaleDownDelayMs);
@@ -129,7 +145,9 @@ async function releaseAll({ ns, controller }: Trial, count: number) {
     figures: {
       "All releases done (s)": releasesMs / 1000,
       "First deploy of all (s)": firstDeployMs / 1000,
-      "Abort to traffic moved, under load (ms)": median(abortsMs),
+      "Abort to traffic moved, under load (ms)": median(aborts.map(({ totalMs }) => totalMs)),
+      "The slowest of those aborts (ms)": Math.max(...aborts.map(({ totalMs }) => totalMs)),
+      "The slowest, from when a watch showed it (ms)": Math.max(...aborts.map(({ sinceShownMs }) => sinceShownMs)),
       "Bad metric to traffic moved, under load (ms)": median(metricsMs),
       "Promote, when quiet (ms)": promoteMs,
       "Abort, when quiet (ms)": quietAbortMs,
