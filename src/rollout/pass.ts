@@ -141,7 +141,8 @@ class Pass {
     const plan = observed.result;
     this.#progress = plan.progress;
     this.#notices.push(...plan.notices.map((notice) => ({ notice, isDecision: true })));
-    const hasSent = await this.#apply(plan.actions, rollout);
+    const pressing = plan.actions.filter(({ canWait }) => !canWait);
+    const hasSent = await this.#apply(pressing, rollout);
     if (hasSent) {
       landings?.note(nowMs, world.now());
       this.#firstSentAtMs ??= world.now();
@@ -151,11 +152,13 @@ class Pass {
     const [failure] = this.#failures.values();
     const obstacle = failure?.message ?? (plan.errors.length > 0 ? observed.problem : undefined);
     const summary = summarize(rollout, plan, obstacle, nowMs);
+    if ((await this.#awaitPodCounts(plan, summary)) || (await this.#apply(plan.actions, rollout))) return undefined;
+
     const { wakeAtMs } = summary;
     const { inquiries } = plan;
     const unwritten = failure ? undefined : this.#leaveUnwritten(rollout, summary, nowMs);
     if (unwritten) return { unwritten, inquiries, wakeAtMs: Math.min(wakeAtMs ?? Infinity, nowMs + unwrittenRetryMs) };
-    if ((await this.#awaitPodCounts(plan, summary)) || (await this.#writeStatus(rollout, summary))) return undefined;
+    if (await this.#writeStatus(rollout, summary)) return undefined;
     this.#announce(rollout);
     return { wakeAtMs, inquiries };
   }

@@ -33,9 +33,9 @@ export function annotationActions({ rollout, desired, digest, spec, nowMs }: Rel
     }),
   );
   const patch = { metadata: { annotations } };
-  return annotations
-    ? [{ write: { verb: "patch", resource: rollouts, target: metadata, patch, ifVersion: metadata.resourceVersion } }]
-    : [];
+  const ifVersion = metadata.resourceVersion;
+  const write = { verb: "patch", resource: rollouts, target: metadata, patch, ifVersion } as const;
+  return annotations ? [{ write, canWait: !isNewRevision }] : [];
 }
 
 /** `workloadRef.scaleDown`: the first revision takes over from the Deployment, whose last pods go once drained. */

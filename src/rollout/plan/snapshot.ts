@@ -74,6 +74,8 @@ export interface Action {
   readonly notices?: readonly Notice[];
   /** Nothing later in the plan relies on it, so its failure is reported without stopping the rest. */
   readonly isolated?: boolean;
+  /** It only keeps a record, so it goes just before status and holds up no move. */
+  readonly canWait?: boolean;
 }
 
 export interface Wait {
