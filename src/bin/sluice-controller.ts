@@ -1,36 +1,7 @@
 #!/usr/bin/env node
-import { startAnalysis } from "../analysis/controller.ts";
-import { openSharedCaches } from "../controller/caches.ts";
-import type { ControllerContext } from "../controller/context.ts";
-import { startObjectMetrics } from "../controller/object-metrics.ts";
-import { runController } from "../controller/process.ts";
-import { controllerFlags, controllerSettings } from "../controller/settings.ts";
-import { startExperiments } from "../experiment/controller.ts";
-import { startRolloutNotifications } from "../notify/rollouts.ts";
-import { type Plugins, startPlugins } from "../plugins/plugins.ts";
-import { startRollouts } from "../rollout/controller.ts";
+import { keepHeapSmall } from "../controller/v8.ts";
 
-type Feature = (context: ControllerContext, plugins: Plugins) => void | Promise<void>;
-
-/** What `--controllers=analysis` runs. */
-const analysisFeatures: Feature[] = [startObjectMetrics, startAnalysis];
-const allFeatures: Feature[] = [...analysisFeatures, startRollouts, startExperiments, startRolloutNotifications];
-
-await runController({
-  name: "sluice-controller",
-  component: "rollouts-controller",
-  defaultNamespace: "argo-rollouts",
-  flags: controllerFlags,
-  leaseName: () => "argo-rollouts-controller-lock",
-  async start(process, flags) {
-    const isAnalysisOnly = flags.controllers === "analysis";
-    // Before the caches open, so that every feature is listening when they fill.
-    const plugins = await startPlugins(process, {
-      roles: isAnalysisOnly ? ["provider"] : ["provider", "router", "step"],
-      threadScript: new URL("plugin-thread.js", import.meta.url),
-    });
-    const settings = { ...process.settings, ...controllerSettings(flags) };
-    const context = { ...process, settings, caches: openSharedCaches(process.cluster, settings.instanceId) };
-    for (const start of isAnalysisOnly ? analysisFeatures : allFeatures) await start(context, plugins);
-  },
-});
+// Before the rest is loaded, which would grow the heap.
+keepHeapSmall();
+const { main } = await import("../controller/main.ts");
+await main(new URL("plugin-thread.js", import.meta.url));

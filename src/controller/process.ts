@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import { hostname } from "node:os";
-import { setFlagsFromString } from "node:v8";
 import type { Logger } from "pino";
 import { Registry } from "prom-client";
 import manifest from "../../package.json" with { type: "json" };
@@ -51,10 +50,6 @@ export async function runController<Table extends typeof commonFlags>(program: P
     else if (flags.version) process.stdout.write(`${program.name}: v${manifest.version}\n`);
     else {
       checkElectionTimes(flags);
-      // Left alone, V8 sizes its heap by the machine's memory, and a burst of releases leaves it mostly garbage.
-      setFlagsFromString("--semi-space-growth-factor=1 --heap-growing-percent=30 --no-parallel-scavenge");
-      // With hundreds of Rollouts, its top compiler costs as much CPU as it saves, and about 10 MB.
-      setFlagsFromString("--no-turbofan");
       const identity = { ...program, leaseName: program.leaseName(values) };
       await new Controller(identity, flags, await findCluster(flags)).run((context) => program.start(context, values));
     }
