@@ -2,6 +2,7 @@
 import { applyMergePatch } from "../../src/api/merge-patch.ts";
 import { controlledBy, keyOf, timestamp } from "../../src/api/object.ts";
 import { replicaSets, rollouts } from "../../src/api/resources.ts";
+import { ApiError } from "../../src/kube/api-error.ts";
 import { ObjectStore } from "../../src/rollout/offline/object-store.ts";
 import { namespace, ref } from "./manifests.ts";
 
@@ -132,7 +133,8 @@ export class Cluster {
 
   writePod({ verb, target, patch }) {
     const pod = this.pods.find(({ metadata }) => metadata.name === target.name);
-    if (verb === "evict") this.lose(pod);
-    else pod.metadata = applyMergePatch(pod.metadata, patch.metadata);
+    if (verb === "evict") return pod && this.lose(pod);
+    if (!pod) throw new ApiError({ code: 404 });
+    pod.metadata = applyMergePatch(pod.metadata, patch.metadata);
   }
 }

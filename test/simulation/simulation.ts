@@ -139,7 +139,8 @@ class Simulation {
   }
 
   /** Says whether the controller had any cause to run. As in production, it runs only on a change or a timer. */
-  async tick({ waitMs, podsStarted, lagging, isRouterSlow, isBacklogged, fault }: Tick) {
+  async tick(tick: Tick) {
+    const { waitMs, podsStarted, lagging, isRouterSlow, fault } = tick;
     const cluster = this.#cluster;
     cluster.nowMs += waitMs;
     cluster.runReplicaSetController();
@@ -152,12 +153,12 @@ class Simulation {
     const hasNews = cluster.deliver(lagging);
     this.#rules.notePods();
     if (!hasNews && !this.#isDue && this.#inquiries.length === 0 && !(this.#wakeAtMs <= cluster.nowMs)) return false;
-    await this.#pass(fault, isBacklogged);
+    await this.#pass(tick);
     if (!fault && !lagging) this.#rules.abortHasActed();
     return true;
   }
 
-  async #pass(fault: Tick["fault"], isBacklogged: Tick["isBacklogged"]) {
+  async #pass({ podsStarted, lagging, isBacklogged, fault }: Tick) {
     const cluster = this.#cluster;
     let [writes, isDead, violation] = [0, false, undefined];
     const write = async (request, { urgent }) => {
@@ -185,6 +186,11 @@ class Simulation {
       observe: (_, read) => ({ result: read(this.#view) }),
       answers: () => this.#answers,
       exists: async () => true,
+      untilChanged: async (limitMs) => {
+        if (podsStarted > 0) cluster.runReplicaSetController();
+        if (!cluster.deliver(lagging)) cluster.nowMs += limitMs;
+        this.#rules.notePods();
+      },
       fetch: async (need) =>
         need.kind === "pods"
           ? { pods: cluster.listPods() }
