@@ -1,13 +1,13 @@
 import { startAnalysis } from "../analysis/controller.ts";
+import { startExperiments } from "../experiment/controller.ts";
+import { startRolloutNotifications } from "../notify/rollouts.ts";
+import { type Plugins, startPlugins } from "../plugins/plugins.ts";
+import { startRollouts } from "../rollout/controller.ts";
 import { openSharedCaches } from "./caches.ts";
 import type { ControllerContext } from "./context.ts";
 import { startObjectMetrics } from "./object-metrics.ts";
 import { runController } from "./process.ts";
 import { controllerFlags, controllerSettings } from "./settings.ts";
-import { startExperiments } from "../experiment/controller.ts";
-import { startRolloutNotifications } from "../notify/rollouts.ts";
-import { type Plugins, startPlugins } from "../plugins/plugins.ts";
-import { startRollouts } from "../rollout/controller.ts";
 
 type Feature = (context: ControllerContext, plugins: Plugins) => void | Promise<void>;
 

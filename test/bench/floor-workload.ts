@@ -10,8 +10,8 @@ import { istioCanary, istioWeights, virtualService } from "../lab/manifests.ts";
 import type { Scenario } from "../lab/scenario.ts";
 import { type Contender, onFreshLab } from "./contender.ts";
 import { follow, named } from "./follow.ts";
-import { inTurn, steps } from "./main-workload.ts";
-import { timeMs, untilIdle } from "./measure.ts";
+import { steps } from "./main-workload.ts";
+import { inTurn, timeMs, untilIdle } from "./measure.ts";
 
 const sample = "sample";
 const query = { fieldValidation: "Ignore" };

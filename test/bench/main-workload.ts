@@ -3,22 +3,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { analysisTemplate, istioCanary, istioWeights } from "../lab/manifests.ts";
 import { type Contender, onFreshLab, type Trial } from "./contender.ts";
 import { follow, named, shows } from "./follow.ts";
-import { cpuMs, median, peakMegabytes, timeMs, untilIdle } from "./measure.ts";
+import { cpuMs, inTurn, median, peakMegabytes, timeMs, untilIdle } from "./measure.ts";
 
 const replicas = 10;
 const scaleDownDelayMs = 30_000;
 export const steps = [10, 25, 50, 75].map((setWeight) => ({ setWeight }));
 const probeSteps = [{ setWeight: 20 }, { pause: {} }, { setWeight: 40 }, { pause: {} }];
 const [aborted, judged] = [named("aborted", 10), named("judged", 10)];
-
-export async function inTurn(names: string[], measure: (name: string) => Promise<number>) {
-  const times = [];
-  for (const name of names) {
-    times.push(await measure(name));
-    await sleep(200);
-  }
-  return median(times);
-}
 
 export function mainWorkload(contender: Contender, count: number, audit: boolean) {
   return onFreshLab(contender, { routers: ["networking.istio.io"], pods: false, audit }, async (trial) => {

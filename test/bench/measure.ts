@@ -27,3 +27,13 @@ export async function timeMs(work: () => Promise<unknown>) {
   await work();
   return performance.now() - startedAtMs;
 }
+
+/** The median of one measurement for each name, with a rest between them. */
+export async function inTurn(names: string[], measure: (name: string) => Promise<number>) {
+  const times = [];
+  for (const name of names) {
+    times.push(await measure(name));
+    await sleep(200);
+  }
+  return median(times);
+}
