@@ -40,6 +40,7 @@ export function check(entries: readonly Entry[], propagationDelayMs: number): Fi
 }
 
 const imageOf = ({ spec }) => spec.template.spec.containers[0].image;
+const sum = (counts: Iterable<number>) => [...counts].reduce((total, count) => total + count, 0);
 
 class RolloutRules {
   readonly #family: Family;
@@ -97,6 +98,15 @@ class RolloutRules {
     return sharesOf([Object.fromEntries(believed)]);
   }
 
+  /** A Service that has lost its hash selects every revision, and the controller may know that before it writes there. */
+  #podsBehind(hash: string): number {
+    const family = this.#family;
+    const selectsAll = [...this.#unseenSelectors].some(
+      ([name, unseen]) => unseen.hash === hash && family.get("Service", name) && !family.routing[name]?.hash,
+    );
+    return sum((selectsAll ? family.all("ReplicaSet") : [family.replicaSet(hash)]).map(availableOf));
+  }
+
   #podsFor(share: number, replicaSet): number {
     const isExperiments = replicaSet?.metadata.ownerReferences[0].kind === "Experiment";
     return Math.ceil(((isExperiments ? 1 : this.#family.rollout.spec.replicas) * share) / 100);
@@ -111,12 +121,12 @@ class RolloutRules {
       if (share <= (before.get(hash) ?? 0)) continue;
       const replicaSet = family.replicaSet(hash);
       const believed = request.atMs < this.#unseen.untilMs ? this.#unseen.pods.get(hash) : 0;
-      const pods = Math.max(availableOf(replicaSet), believed ?? 0);
+      const pods = Math.max(this.#podsBehind(hash), believed ?? 0);
       const got = `${hash} got ${share}%`;
       this.#findings.ensure(
         "capacity before traffic",
         pods >= this.#podsFor(share, replicaSet),
-        `${got} with ${pods} pods`,
+        `${got} with ${pods} pods, routed as ${JSON.stringify(family.routing)}`,
       );
       if (!family.replicaSet(status.stableRS) || hash === status.stableRS) continue;
       const isAborted = status.abortedAt && hash === status.currentPodHash;
@@ -138,7 +148,6 @@ class RolloutRules {
     if (from === to) return;
     if (strategy.canary && !strategy.canary.trafficRouting) {
       // Both limits default to a quarter of the replicas.
-      const sum = (counts: Iterable<number>) => [...counts].reduce((total, count) => total + count, 0);
       const all = family.all("ReplicaSet");
       const [total, available] = [sum(all.map(({ spec }) => spec.replicas)), sum(all.map(availableOf))];
       const isWithin =
