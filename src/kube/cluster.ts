@@ -173,10 +173,8 @@ export class Cluster implements Writer {
       case "create":
         return this.client.create(write.resource, write.object, call);
       case "patch": {
-        const { metadata } = write.patch as { metadata?: object };
-        const precondition = write.ifVersion && { metadata: { ...metadata, resourceVersion: write.ifVersion } };
         const options = { ...call, subresource: write.subresource };
-        return this.client.patch(write.resource, write.target, { ...write.patch, ...precondition }, options);
+        return this.client.patch(write.resource, write.target, patchBody(write.patch, write.ifVersion), options);
       }
       case "delete":
         return this.client.delete(write.resource, write.target, { priority: call.priority, ifUid: write.ifUid });
@@ -186,4 +184,9 @@ export class Cluster implements Writer {
   #cachesOf({ apiVersion, plural }: Resource): OpenCache[] {
     return this.#caches.filter(({ resource }) => resource.plural === plural && resource.apiVersion === apiVersion);
   }
+}
+
+/** When a patched object lacks `managedFields`, the API server keeps the stored ones, and decodes them once less. */
+export function patchBody(patch: { readonly metadata?: object }, resourceVersion?: string): object {
+  return { ...patch, metadata: { managedFields: null, ...patch.metadata, resourceVersion } };
 }

@@ -5,6 +5,7 @@
 import { diff } from "../../src/api/merge-patch.ts";
 import { keyOf } from "../../src/api/object.ts";
 import { replicaSets } from "../../src/api/resources.ts";
+import { patchBody } from "../../src/kube/cluster.ts";
 import { withoutFieldTracking } from "../../src/rollout/replica-set.ts";
 import { istioCanary, istioWeights, virtualService } from "../lab/manifests.ts";
 import type { Scenario } from "../lab/scenario.ts";
@@ -68,7 +69,7 @@ async function replay({ lab: { cluster }, namespace }: Scenario, writes: object[
     if (object) object.metadata.ownerReferences[0].uid = owner.uid;
     await (object
       ? cluster.create(object, namespace)
-      : cluster.patch(kind, { namespace, name }, patch, { subresource, query }));
+      : cluster.patch(kind, { namespace, name }, patchBody(patch), { subresource, query }));
   }
 }
 
@@ -90,7 +91,7 @@ async function timePromotions(ns: Scenario, names: string[], { untilRollout, unt
       await untilRollout(keyOf(ref), (each) => !each.status.pauseConditions);
       void cluster.patch("ReplicaSet", canary, untracked({ spec: { replicas: 4 } }), { query });
       await untilReplicaSet(keyOf(canary), (each) => each.status.availableReplicas === 4);
-      void cluster.patch("VirtualService", ref, { spec: { http } }, { query });
+      void cluster.patch("VirtualService", ref, patchBody({ spec: { http } }), { query });
       await untilRoute(keyOf(ref), (route) => istioWeights(route)[1] === 40);
     });
   });

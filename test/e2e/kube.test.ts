@@ -1,12 +1,12 @@
 import { expect } from "vitest";
-import { configMaps, namespaced } from "../../src/api/resources.ts";
+import { configMaps, namespaced, rollouts } from "../../src/api/resources.ts";
 import { KubeClient } from "../../src/kube/client.ts";
 import { Cluster } from "../../src/kube/cluster.ts";
 import { EventRecorder } from "../../src/kube/events.ts";
 import { findCluster } from "../../src/kube/kubeconfig.ts";
 import { silentLog } from "../../src/kube/log.ts";
 import { it } from "../lab/e2e.ts";
-import { deployment } from "../lab/manifests.ts";
+import { deployment, rollout } from "../lab/manifests.ts";
 import type { Scenario } from "../lab/scenario.ts";
 
 async function connect(ns: Scenario) {
@@ -50,6 +50,28 @@ it.concurrent("shows each write before it resolves, and announces it once", asyn
   });
   await ns.eventually(() => seen.includes("end"));
   expect(seen).toEqual(["1", "2", undefined, "3", undefined, "end"]);
+});
+
+it.concurrent("keeps the record of who owns each field of what it patches", async ({ ns }) => {
+  const { cluster, target } = await connect(ns);
+  const unwatched = { "argo-rollouts.argoproj.io/controller-instance-id": "nobody" };
+  await ns.apply({ ...rollout({ canary: {} }), metadata: { name: "web", labels: unwatched } });
+  const [applied] = (await ns.get("Rollout")).metadata.managedFields;
+  await cluster.write({ verb: "patch", resource: rollouts, target, patch: { metadata: { annotations: { a: "b" } } } });
+  await cluster.write({
+    verb: "patch",
+    resource: rollouts,
+    target,
+    subresource: "status",
+    patch: { status: { message: "m" } },
+  });
+  expect((await ns.get("Rollout")).metadata.managedFields).toEqual(
+    expect.arrayContaining([
+      applied,
+      expect.objectContaining({ manager: "sluice", fieldsV1: { "f:metadata": expect.anything() } }),
+      expect.objectContaining({ manager: "sluice", subresource: "status" }),
+    ]),
+  );
 });
 
 it.concurrent("brings the cache up to date before it throws a conflict or a 404", async ({ ns }) => {
