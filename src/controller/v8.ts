@@ -19,7 +19,9 @@ const flags = [
  * process starts again under the same id. Call this before loading anything else. Flags on the command line win.
  */
 export function restartWithTunedV8(): void {
-  const { execPath, execArgv, argv, platform } = process;
-  if (platform === "win32" || flags.every((flag) => execArgv.includes(flag))) return;
+  const { execPath, execArgv, argv, env, platform } = process;
+  // A CPU profiler's signal would arrive in mid-restart, and end the process.
+  const isProfiled = /--(cpu-)?prof\b/.test([...execArgv, env.NODE_OPTIONS].join(" "));
+  if (platform === "win32" || isProfiled || flags.every((flag) => execArgv.includes(flag))) return;
   process.execve?.(execPath, [execPath, ...flags, ...execArgv, ...argv.slice(1)]);
 }

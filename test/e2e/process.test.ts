@@ -84,6 +84,17 @@ it.concurrent("serves Argo Rollouts' series for a Rollout until it is deleted", 
   await ns.eventually(async () => !(await scrape(controller)).includes(own));
 });
 
+it.concurrent("starts again once under the same id to tune V8, but not under a CPU profiler", async ({ lab }) => {
+  const idsWith = async (...flags) => {
+    const printId = "--import=data:text/javascript,console.log(String(process.pid))";
+    const program = [printId, ...flags, fromRoot("dist/sluice-controller.js"), "--version"];
+    return (await lab.run([process.execPath, ...program])).stdout.match(/^\d+$/gm);
+  };
+  const ids = await idsWith();
+  expect(ids).toEqual([ids[0], ids[0]]);
+  expect(await idsWith("--cpu-prof", `--cpu-prof-dir=${lab.address.folder}`)).toHaveLength(1);
+});
+
 it.concurrent.for([
   ["--qsp=5", "unknown flag: --qsp"],
   ["--leader-election-renew-deadline=20s", "renew deadline < lease duration"],
