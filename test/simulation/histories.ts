@@ -113,7 +113,7 @@ export type Event =
   | { kind: "promote" | "promoteFull" | "abort" | "retry" | "restart" | "breakStable" | "resetRoute" | "nothing" };
 
 /** One turn of everything else, and then of the controller. */
-const tick = fc.record({
+const anyTick = fc.record({
   waitMs: fc.constantFrom(0, 5000, 100, 1000, 3000, 5000, 40_000),
   podsStarted: fc.constantFrom(99, 99, 0, 1, 2),
   /** The watch that delivers nothing in this turn. */
@@ -137,7 +137,7 @@ export const history = fc.record({
   }),
   /** The router can say what it serves, and may then take any time to serve it. */
   hasVerifier: maybe(fc.constant(true), 4),
-  turns: fc.array(fc.record({ event, ticks: fc.array(tick, { maxLength: 4, size: "max" }) }), {
+  turns: fc.array(fc.record({ event, ticks: fc.array(anyTick, { maxLength: 4, size: "max" }) }), {
     maxLength: 12,
     size: "max",
   }),
@@ -145,3 +145,6 @@ export const history = fc.record({
 
 export type History = typeof history extends fc.Arbitrary<infer T> ? T : never;
 export type Tick = History["turns"][number]["ticks"][number];
+
+/** For histories that are written out: a turn in which every pod starts, unless `more` says otherwise. */
+export const tick = (waitMs, more) => ({ waitMs, podsStarted: 99, ...more });

@@ -1,8 +1,7 @@
 import { expect, it } from "vitest";
 import { explore } from "./explore.ts";
+import { tick } from "./histories.ts";
 import { simulate } from "./simulation.ts";
-
-const tick = (waitMs, more) => ({ waitMs, podsStarted: 99, ...more });
 
 it("keeps every safety rule through random histories, and settles", async () => {
   expect(await explore({ seed: 1, histories: 500 })).toEqual({ passed: 500 });

@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
+import { tick } from "./histories.ts";
 import { simulate } from "./simulation.ts";
 
-const tick = (waitMs, more) => ({ waitMs, podsStarted: 99, ...more });
 const scale = (replicas, ...ticks) => ({ event: { kind: "scale", replicas }, ticks });
 const nothing = (...ticks) => ({ event: { kind: "nothing" }, ticks });
 
