@@ -99,10 +99,11 @@ class RolloutRules {
   }
 
   /** A Service that has lost its hash selects every revision, and the controller may know that before it writes there. */
-  #podsBehind(hash: string): number {
+  #podsBehind(hash: string, atMs: number): number {
     const family = this.#family;
     const selectsAll = [...this.#unseenSelectors].some(
-      ([name, unseen]) => unseen.hash === hash && family.get("Service", name) && !family.routing[name]?.hash,
+      ([name, unseen]) =>
+        unseen.hash === hash && atMs < unseen.untilMs && family.get("Service", name) && !family.routing[name]?.hash,
     );
     return sum((selectsAll ? family.all("ReplicaSet") : [family.replicaSet(hash)]).map(availableOf));
   }
@@ -121,7 +122,7 @@ class RolloutRules {
       if (share <= (before.get(hash) ?? 0)) continue;
       const replicaSet = family.replicaSet(hash);
       const believed = request.atMs < this.#unseen.untilMs ? this.#unseen.pods.get(hash) : 0;
-      const pods = Math.max(this.#podsBehind(hash), believed ?? 0);
+      const pods = Math.max(this.#podsBehind(hash, request.atMs), believed ?? 0);
       const got = `${hash} got ${share}%`;
       this.#findings.ensure(
         "capacity before traffic",
