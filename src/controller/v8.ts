@@ -1,7 +1,7 @@
 const flags = [
   // Left alone, V8 sizes its heap by the machine's memory, and a burst of releases leaves it mostly garbage.
   "--heap-growing-percent=30",
-  // In megabytes. With less, collecting it takes a fifth of the CPU.
+  // In megabytes. With 1, collecting garbage takes twice the share of the CPU.
   "--min-semi-space-size=4",
   "--max-semi-space-size=4",
   // Its clean-up when idle copies much of the heap, which makes a higher peak than any work does.
