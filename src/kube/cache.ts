@@ -4,9 +4,9 @@ import type { Log } from "./log.ts";
 export type ChangeHandler<T> = (before: T | undefined, after: T | undefined) => void;
 /**
  * Cuts an object down as it arrives, keeping its name, namespace, uid and resourceVersion. `object` has already lost
- * its managedFields; `received` has not.
+ * its managedFields; `received` has not. `earlier` is what an earlier version of the same object was cut down to.
  */
-export type Trim<Wire, T> = (object: Wire, received: Wire) => T;
+export type Trim<Wire, T> = (object: Wire, received: Wire, earlier?: T) => T;
 export type Lookup<T> = (key: string) => readonly T[];
 
 /** The objects of one resource, kept current by a watch. It never goes back behind our own writes. */
@@ -158,9 +158,10 @@ export class Store<Wire extends KubeObject, T extends KubeObject = Wire> impleme
   /** What to cache for an object: the cached one if that is the same version, or if the new one cannot be trimmed. */
   #admit(object: Wire): T | undefined {
     const cached = this.get(object.metadata);
-    if (cached && versionOf(cached) === versionOf(object) && cached.metadata.uid === object.metadata.uid) return cached;
+    const earlier = cached?.metadata.uid === object.metadata.uid ? cached : undefined;
+    if (earlier && versionOf(earlier) === versionOf(object)) return earlier;
     const { managedFields: _, ...metadata } = object.metadata as KubeObject["metadata"] & { managedFields?: unknown };
-    return this.#contain(object, () => this.#trim({ ...object, metadata }, object)) ?? cached;
+    return this.#contain(object, () => this.#trim({ ...object, metadata }, object, earlier)) ?? cached;
   }
 
   #set(key: string, object: T | undefined): void {

@@ -18,13 +18,18 @@ export interface CachedReplicaSet extends KubeObject {
   readonly avoidsHash?: string;
 }
 
-export function trimReplicaSet(replicaSet: ReplicaSet): CachedReplicaSet {
+export function trimReplicaSet(replicaSet: ReplicaSet, _?: ReplicaSet, earlier?: CachedReplicaSet): CachedReplicaSet {
   const { metadata, spec, status } = replicaSet;
+  const isSameTemplate =
+    earlier !== undefined &&
+    earlier.metadata.generation === metadata.generation &&
+    earlier.metadata.annotations?.[annotationKeys.ephemeralMetadata] ===
+      metadata.annotations?.[annotationKeys.ephemeralMetadata];
   return {
     metadata,
     spec: { replicas: spec?.replicas ?? 1, minReadySeconds: spec?.minReadySeconds ?? 0 },
     status: status ?? { replicas: 0 },
-    fingerprint: templateFingerprint(writtenTemplate(replicaSet)),
+    fingerprint: isSameTemplate ? earlier.fingerprint : templateFingerprint(writtenTemplate(replicaSet)),
     avoidsHash: avoidedBy(spec?.template ?? {}),
   };
 }
