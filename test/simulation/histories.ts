@@ -141,6 +141,8 @@ export const history = fc.record({
     maxLength: 12,
     size: "max",
   }),
+  /** How the first deploy begins. It ends calmly, before the turns. */
+  firstTicks: fc.array(anyTick, { maxLength: 3, size: "max" }),
 });
 
 export type History = typeof history extends fc.Arbitrary<infer T> ? T : never;

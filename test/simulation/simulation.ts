@@ -24,6 +24,7 @@ const calm: Tick = {
 
 export async function simulate(history: History, trace?: (line: string) => void) {
   const simulation = new Simulation(history, trace);
+  for (const tick of history.firstTicks ?? []) await simulation.tick(tick);
   await simulation.settle();
   simulation.happen({ kind: "release", image: "v2" });
   for (const { event, ticks } of history.turns) {

@@ -28,7 +28,8 @@ export function durationOf(release: Release): ReleaseDuration | undefined {
 function begin(release: Release, isDone: boolean): ReleaseDuration | undefined {
   const { rollout, progress, nowMs } = release;
   const { currentPodHash, currentStepHash, abortedAt, duration } = rollout.status ?? {};
-  const fresh = { rolloutStartedAt: timestamp(nowMs) };
+  // A backlog may hold the first status back until its deploy has ended.
+  const fresh = { rolloutStartedAt: (!rollout.status && rollout.metadata.creationTimestamp) || timestamp(nowMs) };
   const isNew = currentPodHash !== progress.podHash || (currentStepHash !== progress.stepsHash && !isDone);
   if (!isNew) return abortedAt && !progress.abort ? fresh : duration;
 

@@ -2,11 +2,13 @@ import { sameJson } from "../../../api/json.ts";
 import type { RolloutStatus } from "../../../api/rollout-status.ts";
 
 /**
- * Whether `next` only tells of a release going on as before: more pods, more weight, a later step. No client waits to
- * act on that, and a successor that lacks it repeats steps that are safe to repeat.
+ * Whether `next` only tells of a release going on as expected: a first revision starting, more pods, more weight, a
+ * later step. No client waits to act on that, and a successor that lacks it repeats steps that are safe to repeat.
  */
 export function isRoutine(stored: RolloutStatus | undefined, next: RolloutStatus): boolean {
-  return stored?.phase === "Progressing" && sameJson(essentials(stored), essentials(next));
+  // A first revision without an available pod serves nobody, so there is no stable revision to forget.
+  if (!stored) return next.phase === "Progressing" && next.stableRS === next.currentPodHash && !next.availableReplicas;
+  return stored.phase === "Progressing" && sameJson(essentials(stored), essentials(next));
 }
 
 const withoutRoutineFields = {
