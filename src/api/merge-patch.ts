@@ -6,8 +6,11 @@ export function diff(before: object | undefined, after: object): JsonObject | un
   const from = (before ?? {}) as JsonObject;
   const to = after as JsonObject;
   const changes: [string, unknown][] = [];
-  for (const key of new Set([...Object.keys(from), ...Object.keys(to)])) {
-    const [old, next] = [fieldOf(from, key), fieldOf(to, key)];
+  for (const key of Object.keys({ ...from, ...to })) {
+    const old = fieldOf(from, key);
+    const next = fieldOf(to, key);
+    // An edit shares all that it leaves alone, which is most of an object.
+    if (old === next) continue;
     if (isJsonObject(old) && isJsonObject(next)) {
       const nested = diff(old, next);
       if (nested) changes.push([key, nested]);

@@ -23,14 +23,20 @@ interface Binding {
 export type Finding = Binding | FieldError;
 
 export function routerFrom(find: (scope: Scope) => readonly Finding[]): Router {
+  // A scope lasts for one plan, so what was found for it still holds when that plan renders.
+  let inspected: { readonly scope: Scope; readonly findings: readonly Finding[] } | undefined;
   return {
     inspect(scope) {
       const findings = find(scope);
+      inspected = { scope, findings };
       const errors = findings.filter((finding) => "path" in finding);
       if (errors.length > 0) return { kind: "invalid", errors };
       return { kind: "usable", readings: findings.flatMap((finding) => ("path" in finding ? [] : finding.readings)) };
     },
-    render: (route, scope) => find(scope).flatMap((finding) => ("path" in finding ? [] : finding.edits(route))),
+    render(route, scope) {
+      const findings = inspected?.scope === scope ? inspected.findings : find(scope);
+      return findings.flatMap((finding) => ("path" in finding ? [] : finding.edits(route)));
+    },
   };
 }
 

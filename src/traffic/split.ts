@@ -30,11 +30,13 @@ export class Split<B extends Backend> {
   readonly backends: readonly B[];
   readonly #format: BackendFormat<B>;
   readonly #scope: Scope;
+  readonly #roles: ReadonlyMap<B, Role>;
 
   constructor(backends: readonly B[], format: BackendFormat<B>, scope: Scope) {
     this.backends = backends;
     this.#format = format;
     this.#scope = scope;
+    this.#roles = new Map(backends.map((backend) => [backend, roleIn(scope, format, backend)]));
   }
 
   backendOf(side: Side): B | undefined {
@@ -101,16 +103,10 @@ export class Split<B extends Backend> {
   }
 
   #roleOf(backend: B, route?: Route): Role {
-    const side = this.#format.sideOf?.(backend);
-    if (side) return side;
-    const service = this.#format.serviceOf(backend);
-    if (service === undefined) return "foreign";
-    if (service === this.#scope.canaryService) return "canary";
-    if (service === this.#scope.stableService) return "stable";
-    const isExperiment =
-      this.#scope.experimentServices.includes(service) ||
-      route?.experiments.some((wanted) => wanted.service === service);
-    return isExperiment ? "experiment" : "foreign";
+    const role = this.#roles.get(backend) ?? "foreign";
+    const isWanted =
+      role === "foreign" && route?.experiments.some(({ service }) => service === this.#format.serviceOf(backend));
+    return isWanted ? "experiment" : role;
   }
 
   #weightOf({ weight }: B): number {
@@ -127,6 +123,16 @@ export class Split<B extends Backend> {
       0,
     );
   }
+}
+
+function roleIn<B extends Backend>(scope: Scope, format: BackendFormat<B>, backend: B): Role {
+  const side = format.sideOf?.(backend);
+  if (side) return side;
+  const service = format.serviceOf(backend);
+  if (service === undefined) return "foreign";
+  if (service === scope.canaryService) return "canary";
+  if (service === scope.stableService) return "stable";
+  return scope.experimentServices.includes(service) ? "experiment" : "foreign";
 }
 
 function withoutExperiments(route: Route, { totalWeight }: Scope): Route {

@@ -64,6 +64,7 @@ export function retireChildren(
   children: readonly Child[],
   namedBy: (progress: Progress) => readonly (string | undefined)[],
 ): Action[] {
+  if (children.length === 0) return [];
   const both = [release.progress, readProgress(release.rollout.status)];
   const named = new Set(both.flatMap(namedBy));
   const isNamed = ({ metadata }: Child): boolean => named.has(metadata.name);

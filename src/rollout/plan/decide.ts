@@ -77,7 +77,9 @@ function runUntilStill(
   for (let count = 0; count < mostTransitions; count++) {
     let transition = firstTransition(release, applicable);
     if (!transition) {
-      const standing = stand(release, release === first ? firstLanes : undefined);
+      // Of all decisions, only a swap of ping and pong changes how the routes read.
+      const isSwapped = release.progress.stablePingPong !== first.progress.stablePingPong;
+      const standing = stand(release, isSwapped ? undefined : firstLanes);
       const next = isUnderway(release) ? advance(standing) : {};
       if (!("change" in next)) return { standing: { ...standing, standstill: next }, notices };
       transition = next;

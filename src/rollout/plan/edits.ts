@@ -10,7 +10,7 @@ export function editAction({ resource, before, after, notice }: Edit): Action[] 
   const target = before.metadata;
   if (!after) return [{ write: { verb: "delete", resource, target, ifUid: target.uid }, notices }];
 
-  const patch = before === after ? undefined : diff(before, after);
+  const patch = diff(before, after);
   return patch
     ? [{ write: { verb: "patch", resource, target, patch, ifVersion: target.resourceVersion }, notices }]
     : [];

@@ -81,13 +81,13 @@ function planWithRouters(snapshot: Snapshot, nowMs: number): Plan {
 /** Traffic goes first, so that nothing can delay an abort. */
 function converge(standing: Standing): Required<Work> {
   const { release, grant, standstill } = standing;
-  const replicaSets = { actions: replicaSetActions(release, grant) };
+  const revisions = { actions: [...replicaSetActions(release, grant), ...annotationActions(release)] };
   // The first revision is promoted as soon as it exists, and traffic is arranged for that.
-  if (!release.stable) return combine(replicaSets);
+  if (!release.stable) return combine(revisions);
   return combine(
     grant.traffic,
-    replicaSets,
-    { actions: [...annotationActions(release), ...runActions(release)], waits: [standstill] },
+    revisions,
+    { actions: runActions(release), waits: [standstill] },
     experimentWork(release),
     pluginWork(release),
     relabelling(release),

@@ -93,12 +93,19 @@ export interface Work {
 }
 
 export function combine(...parts: readonly Work[]): Required<Work> {
-  return {
-    actions: parts.flatMap((part) => part.actions ?? []),
-    waits: parts.flatMap((part) => part.waits ?? []),
-    needs: parts.flatMap((part) => part.needs ?? []),
-    inquiries: parts.flatMap((part) => part.inquiries ?? []),
-  };
+  return parts.reduce<Required<Work>>(
+    (all, part) => ({
+      actions: joined(all.actions, part.actions),
+      waits: joined(all.waits, part.waits),
+      needs: joined(all.needs, part.needs),
+      inquiries: joined(all.inquiries, part.inquiries),
+    }),
+    { actions: [], waits: [], needs: [], inquiries: [] },
+  );
+}
+
+function joined<T>(first: readonly T[], second: readonly T[] | undefined): readonly T[] {
+  return second?.length ? first.concat(second) : first;
 }
 
 export function notice(reason: string, message: string, type: Notice["type"] = "Normal"): Notice {
