@@ -9,20 +9,24 @@ import { patchBody } from "../../src/kube/cluster.ts";
 import { withoutFieldTracking } from "../../src/rollout/replica-set.ts";
 import { istioCanary, istioWeights, virtualService } from "../lab/manifests.ts";
 import type { Scenario } from "../lab/scenario.ts";
-import { type Contender, onFreshLab } from "./contender.ts";
+import { onFreshLab, sluice } from "./contender.ts";
 import { follow, named } from "./follow.ts";
 import { steps } from "./main-workload.ts";
 import { inTurn, timeMs, untilIdle } from "./measure.ts";
 
+const contender = sluice("--propagation-delay=0s");
+const labOptions = { routers: ["networking.istio.io"], pods: false };
 const sample = "sample";
 const query = { fieldValidation: "Ignore" };
 const manifestsOf = (name: string) => istioCanary({ steps }, { name, replicas: 10 });
 const written = ({ metadata: { labels, annotations }, spec }) => ({ metadata: { labels, annotations }, spec });
 const untracked = (patch) => withoutFieldTracking({ verb: "patch", resource: replicaSets, patch }).patch;
 
-/** The controller's write that made `after`, if it was the controller's and one of `phases` needs it. */
-function writeBetween(before, after, phases: string[]) {
-  const { apiVersion, kind, metadata, status } = after;
+const statusWrite = (status: object) => ({ kind: "Rollout", name: sample, patch: { status }, subresource: "status" });
+
+/** The write that made `after`, if it was the controller's and not one of status. */
+function writeBetween(before, after) {
+  const { apiVersion, kind, metadata } = after;
   const { name, ownerReferences } = metadata;
   if (!before) {
     const { spec, metadata: marks } = written(after);
@@ -32,9 +36,7 @@ function writeBetween(before, after, phases: string[]) {
   }
   if (kind === "Rollout" && before.metadata.generation !== metadata.generation) return [];
   const patch = diff(written(before), written(after));
-  if (patch) return { kind, name, patch: kind === "ReplicaSet" ? untracked(patch) : patch };
-  const isNeeded = kind === "Rollout" && status.phase !== before.status?.phase && phases.includes(status.phase);
-  return isNeeded ? { kind, name, patch: { status }, subresource: "status" } : [];
+  return patch ? { kind, name, patch: kind === "ReplicaSet" ? untracked(patch) : patch } : [];
 }
 
 async function recordSample(ns: Scenario) {
@@ -42,25 +44,28 @@ async function recordSample(ns: Scenario) {
     ["Rollout", "ReplicaSet", "Service", "VirtualService"].map((kind) => ns.record(kind)),
   );
   const latest = new Map();
-  const takeWrites = (phases: string[]) =>
+  const takeWrites = () =>
     histories
       .flatMap(({ changes }) => changes.splice(0))
       .sort((a, b) => a.version - b.version)
       .flatMap(({ object }) => {
         const before = latest.get(object.metadata.uid);
         latest.set(object.metadata.uid, object);
-        return writeBetween(before, object, phases);
+        return writeBetween(before, object);
       });
   const settle = async () => {
     await ns.untilPhase("Healthy", { name: sample });
     await untilIdle(process.pid);
+    return (await ns.get("Rollout", sample)).status;
   };
   for (const object of manifestsOf(sample)) await ns.create(object);
-  await settle();
-  const deploy = takeWrites(["Healthy"]);
+  const deployed = await settle();
+  const deploy = [...takeWrites(), statusWrite(deployed)];
   await ns.setImage("web:v2", sample);
-  await settle();
-  return { deploy, release: takeWrites(["Progressing", "Healthy"]) };
+  const released = await settle();
+  // How often status is written depends on timing. One release among many must say that it has begun and has ended.
+  const begun = { ...released, phase: "Progressing", stableRS: deployed.stableRS };
+  return { deploy, release: [statusWrite(begun), ...takeWrites(), statusWrite(released)] };
 }
 
 async function replay({ lab: { cluster }, namespace }: Scenario, writes: object[], { metadata: owner }) {
@@ -97,10 +102,8 @@ async function timePromotions(ns: Scenario, names: string[], { untilRollout, unt
   });
 }
 
-export async function floorWorkload(contender: Contender, count: number) {
-  const options = { routers: ["networking.istio.io"], pods: false };
-  const { deploy, release } = await onFreshLab(contender, options, ({ ns }) => recordSample(ns));
-  return onFreshLab(contender, options, async ({ ns, controller }) => {
+function replayAll({ deploy, release }, count: number) {
+  return onFreshLab(contender, labOptions, async ({ ns, controller }) => {
     await controller.stop();
     const [untilRollout, untilRoute] = [await follow(ns.lab, "Rollout"), await follow(ns.lab, "VirtualService")];
     const names = named("web", count);
@@ -113,9 +116,18 @@ export async function floorWorkload(contender: Contender, count: number) {
       Promise.all(names.map(async (name) => replay(ns, release, await ns.setImage("web:v2", name)))),
     );
     return {
-      [`All releases done, of ${release.length} writes (s)`]: releasesMs / 1000,
-      [`First deploy of all, of ${deploy.length} writes (s)`]: firstDeployMs / 1000,
+      "All releases done (s)": releasesMs / 1000,
+      "First deploy of all (s)": firstDeployMs / 1000,
       "Promote, when quiet (ms)": await timePromotions(ns, names.slice(0, 10), { untilRollout, untilRoute }),
     };
   });
+}
+
+/** Records once, and gives a column to run in turn with the controllers, since a machine's speed drifts. */
+export async function floorWorkload(count: number) {
+  const writes = await onFreshLab(contender, labOptions, ({ ns }) => recordSample(ns));
+  return {
+    title: `No controller (${writes.deploy.length} writes a deploy, ${writes.release.length} a release)`,
+    run: () => replayAll(writes, count),
+  };
 }

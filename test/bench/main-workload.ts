@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { analysisTemplate, istioCanary, istioWeights } from "../lab/manifests.ts";
 import { type Contender, onFreshLab, type Trial } from "./contender.ts";
 import { follow, named, shows } from "./follow.ts";
-import { cpuMs, inTurn, median, peakMegabytes, timeMs, untilIdle } from "./measure.ts";
+import { cpuMs, inTurn, median, peakMegabytes, timeMs, timeWithShare, untilIdle } from "./measure.ts";
 
 const replicas = 10;
 const scaleDownDelayMs = 30_000;
@@ -29,7 +29,10 @@ function printRequests({ ns, controller }: Trial, { fromMs, toMs }, count: numbe
 }
 
 async function releaseAll({ ns, controller }: Trial, count: number) {
-  const apiServer = ns.lab.daemons.apiServers[0].pid;
+  const { apiServers, etcd, controllerManager } = ns.lab.daemons;
+  const apiServer = apiServers[0].pid;
+  const timeAll = (work: () => Promise<unknown>) =>
+    timeWithShare(work, controller.pid, [apiServer, etcd.pid, controllerManager.pid, process.pid]);
   let moves = 0;
   const untilRollout = await follow(ns.lab, "Rollout");
   const untilRoute = await follow(ns.lab, "VirtualService", () => moves++);
@@ -82,7 +85,7 @@ async function releaseAll({ ns, controller }: Trial, count: number) {
   const apps = names.map((name) => istioCanary({ steps }, { name, replicas }));
   await Promise.all(apps.flatMap((objects) => objects.slice(0, -1)).map((object) => ns.create(object)));
   await untilIdle(controller.pid);
-  const firstDeployMs = await timeMs(() =>
+  const firstDeploy = await timeAll(() =>
     Promise.all([...apps.map((objects) => ns.create(objects.at(-1))), untilPhase(names, "Healthy", 1)]),
   );
 
@@ -114,8 +117,8 @@ async function releaseAll({ ns, controller }: Trial, count: number) {
         return act(name);
       }),
     );
-  const [releasesMs, aborts, metricsMs] = await Promise.all([
-    timeMs(() => Promise.all([release(names), untilPhase(names, "Healthy", 2)])),
+  const [releases, aborts, metricsMs] = await Promise.all([
+    timeAll(() => Promise.all([release(names), untilPhase(names, "Healthy", 2)])),
     spread(aborted, abortInParts),
     spread(judged, spoil),
   ]);
@@ -134,8 +137,10 @@ async function releaseAll({ ns, controller }: Trial, count: number) {
   return {
     period,
     figures: {
-      "All releases done (s)": releasesMs / 1000,
-      "First deploy of all (s)": firstDeployMs / 1000,
+      "All releases done (s)": releases.ms / 1000,
+      "First deploy of all (s)": firstDeploy.ms / 1000,
+      "The controller's share of all CPU in the releases (%)": releases.share,
+      "The controller's share of all CPU in the first deploy (%)": firstDeploy.share,
       "Abort to traffic moved, under load (ms)": median(aborts.map(({ totalMs }) => totalMs)),
       "The slowest of those aborts (ms)": Math.max(...aborts.map(({ totalMs }) => totalMs)),
       "The slowest, from when a watch showed it (ms)": Math.max(...aborts.map(({ sinceShownMs }) => sinceShownMs)),

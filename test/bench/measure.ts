@@ -28,6 +28,15 @@ export async function timeMs(work: () => Promise<unknown>) {
   return performance.now() - startedAtMs;
 }
 
+/** The time for `work`, and the share that `pid` has, in percent, of the CPU that it and `others` use meanwhile. */
+export async function timeWithShare(work: () => Promise<unknown>, pid: number, others: readonly number[]) {
+  const pids = [pid, ...others];
+  const before = pids.map(cpuMs);
+  const ms = await timeMs(work);
+  const used = pids.map((each, index) => cpuMs(each) - before[index]);
+  return { ms, share: (100 * used[0]) / used.reduce((sum, each) => sum + each) };
+}
+
 /** The median of one measurement for each name, with a rest between them. */
 export async function inTurn(names: string[], measure: (name: string) => Promise<number>) {
   const times = [];
