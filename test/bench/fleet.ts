@@ -83,9 +83,10 @@ function summary(samples: number[]): string {
 }
 
 async function measure(contender: string): Promise<object> {
-  const lab = await startLab({ crds: argoCdCrds(), routers: [], pods: false });
+  const needsArgoCd = contender !== "sluice" || options.engine !== "instant";
+  const lab = await startLab({ ...(needsArgoCd && { crds: argoCdCrds() }), routers: [], pods: false });
   const hub = await Scenario.open(lab);
-  const argoCd = await startArgoCd(lab, hub.namespace);
+  const argoCd = needsArgoCd ? await startArgoCd(lab, hub.namespace) : undefined;
   try {
     const fleet = new Fleet(hub, "bench");
     let head = "";
@@ -134,7 +135,7 @@ async function measure(contender: string): Promise<object> {
       "syncs per update": ((syncs().length - before.syncs) / releaseMs.length / targets.length).toFixed(2),
     };
   } finally {
-    await argoCd.stop();
+    await argoCd?.stop();
     await hub.close();
     await lab.stop();
   }

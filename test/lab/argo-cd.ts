@@ -13,8 +13,9 @@ export const argoCdHome = process.env.ARGO_CD;
 
 /** For `startLab`: Argo CD's own three CRDs beside this project's five Rollout kinds. */
 export function argoCdCrds(): string[] {
+  if (!argoCdHome) throw new Error("ARGO_CD must name a folder with Argo CD in it: see docs/testing.md");
   const kinds = ["rollouts", "experiments", "analysisruns", "analysistemplates", "clusteranalysistemplates"];
-  return [join(argoCdHome!, "crds"), ...kinds.map((kind) => fromRoot(`crds/${kind}.yaml`))];
+  return [join(argoCdHome, "crds"), ...kinds.map((kind) => fromRoot(`crds/${kind}.yaml`))];
 }
 
 export function defaultProject(name = "default", spec: object = {}) {
