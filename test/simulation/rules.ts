@@ -121,6 +121,8 @@ export class Rules {
   }
 
   #abortIsKept({ status: before = {} }, { status: after = {} }) {
+    // A first deploy has nothing to go back to, so an abort does nothing.
+    if (!before.stableRS) return;
     const isSameRelease = before.currentPodHash === after.currentPodHash && before.stableRS !== before.currentPodHash;
     const isOverruled = before.abortedAt && before.promoteFull;
     const isLost =
