@@ -305,10 +305,10 @@ function read(reply: IncomingMessage, take: (chunk: string) => void): Promise<vo
   });
 }
 
-function readAll(reply: IncomingMessage): Promise<string> {
-  return new Promise((resolve, reject) => {
-    const chunks: Buffer[] = [];
-    reply.on("data", (chunk: Buffer) => chunks.push(chunk)).on("error", reject);
-    reply.on("end", () => resolve(Buffer.concat(chunks).toString()));
+async function readAll(reply: IncomingMessage): Promise<string> {
+  let body = "";
+  await read(reply, (chunk) => {
+    body += chunk;
   });
+  return body;
 }
