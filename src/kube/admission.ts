@@ -10,6 +10,9 @@ export interface RequestLimits {
   readonly burst?: number;
 }
 
+/** The most that a reply waits for others, so that slow requests cannot hold up quick ones. */
+const longestWaveMs = 20;
+
 /**
  * Decides when a request may start. Few are in flight at once, so the API server is never so busy with our own work
  * that an urgent request, which does not wait here, must wait there.
@@ -22,7 +25,9 @@ export class Admission {
   readonly #inFlight = { urgent: 0, normal: 0, background: 0 };
   /** When the token bucket will be full again. */
   #fullAtMs = 0;
-  #timer: NodeJS.Timeout | undefined;
+  #tokenTimer: NodeJS.Timeout | undefined;
+  readonly #wave: (() => void)[] = [];
+  #waveTimer: NodeJS.Timeout | undefined;
 
   constructor({ maxInFlight = 8, qps, burst }: RequestLimits) {
     this.#maxInFlight = maxInFlight;
@@ -46,9 +51,28 @@ export class Admission {
     try {
       return await request();
     } finally {
+      if (priority === "normal") await this.#joinWave();
       this.#inFlight[priority]--;
       this.#admit();
     }
+  }
+
+  /**
+   * While others wait, answered requests give up their places half of all at a time. Their callers then run back to
+   * back, as do the next sends, which takes less CPU than waking for each.
+   */
+  #joinWave(): Promise<void> {
+    const { promise, resolve } = Promise.withResolvers<void>();
+    this.#wave.push(resolve);
+    if (this.#waiting.normal.size === 0 || this.#wave.length >= this.#maxInFlight / 2) this.#endWave();
+    else this.#waveTimer ??= setTimeout(() => this.#endWave(), longestWaveMs);
+    return promise;
+  }
+
+  #endWave(): void {
+    clearTimeout(this.#waveTimer);
+    this.#waveTimer = undefined;
+    for (const resume of this.#wave.splice(0)) resume();
   }
 
   #admit(): void {
@@ -71,8 +95,8 @@ export class Admission {
     const nowMs = performance.now();
     const waitMs = this.#fullAtMs - nowMs - (this.#burst - 1) * this.#intervalMs;
     if (waitMs > 0) {
-      clearTimeout(this.#timer);
-      this.#timer = setTimeout(() => this.#admit(), waitMs);
+      clearTimeout(this.#tokenTimer);
+      this.#tokenTimer = setTimeout(() => this.#admit(), waitMs);
       return false;
     }
     this.#fullAtMs = Math.max(this.#fullAtMs, nowMs) + this.#intervalMs;

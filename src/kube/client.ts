@@ -212,12 +212,13 @@ export class KubeClient {
     });
   }
 
-  request<T = unknown>(request: Request): Promise<T> {
-    return this.#admission.run(request.priority ?? "normal", async () => {
+  async request<T = unknown>(request: Request): Promise<T> {
+    const body = await this.#admission.run(request.priority ?? "normal", () => {
       const reply = this.#open(request).then(readAll);
       if (request.method !== "GET") this.#writes.add(reply);
-      return JSON.parse(await reply.finally(() => this.#writes.delete(reply)));
+      return reply.finally(() => this.#writes.delete(reply));
     });
+    return JSON.parse(body);
   }
 
   /** Resolves when the writes now in flight have been answered or have failed. */

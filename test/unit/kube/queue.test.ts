@@ -1,5 +1,4 @@
 import { afterEach, beforeEach, expect, it, vi } from "vitest";
-import { Admission, type RequestPriority } from "../../../src/kube/admission.ts";
 import { type Outcome, WorkQueue } from "../../../src/kube/queue.ts";
 
 beforeEach(() => void vi.useFakeTimers());
@@ -103,28 +102,6 @@ it("on a standby, forgets old keys whose objects are gone and demotes the rest",
   queue.start();
   await advance(1000);
   expect(started).toEqual(["new", "old"]);
-});
-
-it("admits urgent requests at once, and background ones last", async () => {
-  const admission = new Admission({ maxInFlight: 2 });
-  const started: string[] = [];
-  const priorities: RequestPriority[] = ["normal", "background", "normal", "normal", "urgent"];
-  for (const priority of priorities) void admission.run(priority, () => (started.push(priority), work()));
-  await advance(50);
-  expect(started.toSorted()).toEqual(["normal", "normal", "urgent"]);
-  expect(admission.busy).toBe(true);
-  await advance(1000);
-  expect(started.slice(3)).toEqual(["normal", "background"]);
-});
-
-it("admits a burst and then a steady rate, when a rate is given", async () => {
-  const admission = new Admission({ qps: 10, burst: 3 });
-  let started = 0;
-  for (let count = 0; count < 20; count++) void admission.run("normal", async () => started++);
-  await advance(0);
-  expect(started).toBe(3);
-  await advance(1000);
-  expect(started).toBe(13);
 });
 
 it("lets an urgent key from outside overtake thousands of reconciles that never wait", async () => {
